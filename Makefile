@@ -1,0 +1,53 @@
+PKGS      ?= ./...
+TESTFLAGS ?=
+ARGS      ?=
+VERSION   ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+
+LINT_VERSION := v2.15.0
+TOOL_CACHE   ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/conclave-tools
+LINT         := $(TOOL_CACHE)/golangci-lint-$(LINT_VERSION)/golangci-lint
+
+export PATH := $(PATH):$(CURDIR)/.tools/test/bin
+
+.PHONY: help build setup test lint tidy check bench check-chart check-alerts check-image check-release check-packaging
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+build: ## Build a static bin/conclave
+	CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)' -o bin/conclave ./cmd/conclave
+
+setup: ## Install what the tests need and this machine lacks
+	@scripts/setup.sh
+
+test: setup ## Run the tests with the race detector (PKGS, TESTFLAGS)
+	CGO_ENABLED=1 go test -race -timeout 20m $(TESTFLAGS) $(PKGS)
+
+lint: $(LINT) ## Run go vet, golangci-lint and gofmt (PKGS)
+	go vet $(PKGS)
+	$(LINT) run $(PKGS)
+
+tidy: ## Fail unless go.mod and go.sum are tidy
+	go mod tidy -diff
+
+check: lint tidy test ## Lint, tidy and test
+
+bench: setup ## Run the benchmarks (ARGS)
+	cd bench && go run . $(ARGS)
+
+check-chart: ## Check the Helm chart with helm and a real kube-apiserver
+	scripts/check-chart.sh
+
+check-alerts: ## Test the alert rules and the dashboard's queries with promtool
+	scripts/check-alerts.sh
+
+check-image: build ## Run the image's binary as its user on a read-only root (Linux, as root)
+	scripts/check-image.sh
+
+check-release: ## Validate the goreleaser configuration and the compose file
+	scripts/check-release.sh
+
+check-packaging: check-chart check-alerts check-image check-release ## All four packaging checks
+
+$(LINT):
+	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
