@@ -1,0 +1,166 @@
+// Package bolt is the embedded store: one bbolt file, owned by one process.
+//
+// One goroutine writes. It puts every commit that is waiting into one transaction, so that they share a sync, and
+// answers each only once that sync has ended. A write that fails, as on a full disk, is [store.ErrUnavailable] for
+// its whole group; the next one tries afresh.
+package bolt
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"go.etcd.io/bbolt"
+	bolterrors "go.etcd.io/bbolt/errors"
+
+	"github.com/conclave/conclave/internal/store"
+)
+
+const fileName = "conclave.db"
+
+var errClosed = fmt.Errorf("%w: it is closed", store.ErrUnavailable)
+
+// Store is a [store.Store] in a directory.
+type Store struct {
+	db       *bbolt.DB
+	watchers store.Watchers
+	sizes    indexSizes
+	failing  atomic.Bool // a write has failed, and no probe has passed since
+
+	queue   chan *request
+	stop    func()
+	stopped chan struct{}
+}
+
+var _ store.Store = (*Store)(nil)
+
+// Open opens the store in dir, creating both if need be. It fails at once if another process has it open.
+func Open(dir string) (*Store, error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, fmt.Errorf("create the data directory: %w", err)
+	}
+	db, err := bbolt.Open(filepath.Join(dir, fileName), 0o600, &bbolt.Options{
+		Timeout: time.Nanosecond, // one try for the file's lock; zero would wait for ever
+		// The list of free pages is rebuilt on opening, rather than written with every commit.
+		NoFreelistSync:  true,
+		FreelistType:    bbolt.FreelistMapType,
+		InitialMmapSize: mapSize(),
+		NoStatistics:    true,
+	})
+	if errors.Is(err, bolterrors.ErrTimeout) {
+		return nil, fmt.Errorf("the data directory %s is in use by another conclave process: "+
+			"stop that one, choose another directory, or use Redis to run several", dir)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("open the store in %s: %w", dir, err)
+	}
+	s := &Store{db: db, queue: make(chan *request, maxGroup), stopped: make(chan struct{})}
+	if err := s.prepare(dir); err != nil {
+		return nil, errors.Join(fmt.Errorf("open the store in %s: %w", dir, err), db.Close())
+	}
+	closing := make(chan struct{})
+	s.stop = sync.OnceFunc(func() { close(closing) })
+	go (&writer{store: s}).run(closing)
+	return s, nil
+}
+
+// mapSize reserves address space, not memory. Outgrowing it makes the writer wait for every reader, an export too.
+func mapSize() int {
+	if runtime.GOOS == "windows" { // there the file is as large as its mapping
+		return 256 << 20
+	}
+	return min(16<<30, math.MaxInt/4)
+}
+
+func (s *Store) prepare(dir string) error {
+	var created bool
+	if err := s.db.View(func(tx *bbolt.Tx) error {
+		created = tx.Bucket(recordBucket) != nil
+		return nil
+	}); err != nil {
+		return err
+	}
+	// Opening writes nothing to a store that exists, so that it starts on a full disk.
+	if !created {
+		if err := errors.Join(s.db.Update(createBuckets), syncDir(dir), syncDir(filepath.Dir(filepath.Clean(dir)))); err != nil {
+			return err
+		}
+	}
+	return s.db.View(s.sizes.recount)
+}
+
+// syncDir makes the names in dir survive a loss of power. Windows neither needs nor allows it.
+func syncDir(dir string) error {
+	if runtime.GOOS == "windows" {
+		return nil
+	}
+	f, err := os.Open(dir)                //nolint:gosec // the operator's own data directory
+	if errors.Is(err, os.ErrPermission) { // a parent that is not ours to read, and so not one that we changed
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	return errors.Join(f.Sync(), f.Close())
+}
+
+// Commit implements [store.Store]. Once queued, a commit is seen through whatever becomes of ctx.
+func (s *Store) Commit(ctx context.Context, c *store.Commit) error {
+	if err := c.Validate(); err != nil {
+		return err
+	}
+	return s.submit(ctx, &request{commit: c, id: c.ID()})
+}
+
+// Ping implements [store.Store]. After a failed write it tries one of its own, to learn whether the fault has passed.
+func (s *Store) Ping(ctx context.Context) error {
+	if s.failing.Load() {
+		return s.submit(ctx, &request{})
+	}
+	return s.view(ctx, func(*bbolt.Tx) error { return nil })
+}
+
+func (s *Store) submit(ctx context.Context, r *request) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	r.done = make(chan struct{})
+	select {
+	case s.queue <- r:
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-s.stopped:
+		return errClosed
+	}
+	select {
+	case <-r.done:
+		return r.err
+	case <-s.stopped:
+		return errClosed
+	}
+}
+
+// Watch implements [store.Store].
+func (s *Store) Watch(fn func(store.Change)) (stop func()) { return s.watchers.Watch(fn) }
+
+// Sync implements [store.Store]. Watchers hear of a commit before it ends, so there is nothing to wait for.
+func (s *Store) Sync(context.Context) error { return nil }
+
+// Now implements [store.Store].
+func (s *Store) Now() time.Time { return time.Now().UTC() }
+
+// Close waits for the write and the reads under way, then frees the directory.
+func (s *Store) Close() error {
+	s.stop()
+	<-s.stopped
+	return s.db.Close()
+}
+
+func unavailable(err error) error { return fmt.Errorf("%w: %w", store.ErrUnavailable, err) }
