@@ -1,0 +1,31 @@
+package thread
+
+import "slices"
+
+// Audience says who a turn is on offer to, in few enough words that many offers share one. It is a hint: the claim
+// decides again.
+type Audience struct {
+	Kind      Kind     `json:"kind"`
+	Repo      string   `json:"repo"`
+	Outsider  bool     `json:"outsider,omitempty"`
+	Reserved  string   `json:"reserved,omitempty"`  // the one harness that may claim
+	Answering []string `json:"answering,omitempty"` // if set, only these families' reviewers
+	Heard     []string `json:"heard,omitempty"`     // families that have nothing new to read
+	Excluded  []string `json:"excluded,omitempty"`  // harnesses that have had their turn or must wait
+	Authors   []string `json:"authors,omitempty"`   // harnesses whose lineage may not judge this work
+}
+
+// Includes reports whether the offer is for h. Halts and pauses, which hold for all offers, are the caller's.
+func (a *Audience) Includes(h *Harness, roster *Roster) bool {
+	if a.Reserved != "" && a.Reserved != h.Slug || slices.Contains(a.Excluded, h.Slug) {
+		return false
+	}
+	advisor := h.Has(RoleAdvisor)
+	if len(a.Answering) > 0 && (advisor || !slices.Contains(a.Answering, h.Family)) {
+		return false
+	}
+	if !advisor && slices.Contains(a.Heard, h.Family) {
+		return false
+	}
+	return h.Takes(a.Kind) && h.Covers(a.Repo) && roster.Separate(h.Slug, a.Authors)
+}
