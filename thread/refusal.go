@@ -3,6 +3,7 @@ package thread
 import (
 	"errors"
 	"fmt"
+	"time"
 )
 
 // Code names a refusal. Programs branch on it, so a code never changes its meaning.
@@ -51,6 +52,8 @@ const (
 type Refusal struct {
 	Code   Code
 	Detail string // says what to do
+
+	RetryAfter time.Duration // how long to wait before another try, where that is known
 }
 
 func (r *Refusal) Error() string { return string(r.Code) + ": " + r.Detail }

@@ -1,0 +1,43 @@
+package client
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/conclave/conclave/internal/wire"
+)
+
+// Next claims any turn that is on offer. It returns nil if none came within the wait.
+func (c *Client) Next(ctx context.Context, request wire.NextRequest) (*wire.Turn, error) {
+	return call[wire.Turn](ctx, c, http.MethodPost, route("turns", "next"), request)
+}
+
+// Claim takes the turn on one thread.
+func (c *Client) Claim(ctx context.Context, threadID string, request wire.ClaimRequest) (*wire.Turn, error) {
+	return ask[wire.Turn](ctx, c, http.MethodPost, route("threads", threadID, "claim"), request)
+}
+
+// Diff is a turn's unified diff, as GitHub gives it.
+func (c *Client) Diff(ctx context.Context, turnID string) ([]byte, error) {
+	return c.fetch(ctx, http.MethodGet, route("turns", turnID, "diff"), nil)
+}
+
+// Git is where git can fetch a turn's commits, and the token that it must bear.
+func (c *Client) Git(turnID string) (url, token string) {
+	return c.base + route("turns", turnID, "repo.git"), c.token
+}
+
+// Heartbeat renews a turn's lease.
+func (c *Client) Heartbeat(ctx context.Context, turnID string) (*wire.Heartbeat, error) {
+	return ask[wire.Heartbeat](ctx, c, http.MethodPost, route("turns", turnID, "heartbeat"), nil)
+}
+
+// Release gives a turn back.
+func (c *Client) Release(ctx context.Context, turnID string, request wire.ReleaseRequest) error {
+	return c.tell(ctx, http.MethodPost, route("turns", turnID, "release"), request)
+}
+
+// Submit ends a turn with its kind's submission, typed or as json.RawMessage. Sending the same one again is safe.
+func (c *Client) Submit(ctx context.Context, turnID string, submission any) (*wire.Submitted, error) {
+	return ask[wire.Submitted](ctx, c, http.MethodPost, route("turns", turnID, "submit"), submission)
+}
