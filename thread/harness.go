@@ -99,6 +99,14 @@ func CheckName(field, name string) error {
 	return nil
 }
 
+// NormalizeLogin lowers the case of a GitHub login and drops a leading @, or refuses it.
+func NormalizeLogin(field string, login *string) error {
+	if *login = strings.ToLower(strings.TrimPrefix(strings.TrimSpace(*login), "@")); !loginPattern.MatchString(*login) {
+		return Invalidf(field, "must be a GitHub login, such as octocat or my-agent[bot]")
+	}
+	return nil
+}
+
 // Normalize puts a grant in the form that is stored, or refuses it.
 func (g *Grant) Normalize() error {
 	if err := CheckName("family", g.Family); err != nil {
@@ -116,9 +124,9 @@ func (g *Grant) Normalize() error {
 		}
 		g.Repos[i] = glob
 	}
-	for i, login := range g.Logins {
-		if g.Logins[i] = strings.ToLower(strings.TrimPrefix(strings.TrimSpace(login), "@")); !loginPattern.MatchString(g.Logins[i]) {
-			return Invalidf(fmt.Sprintf("github_logins[%d]", i), "must be a GitHub login, such as octocat or my-agent[bot]")
+	for i := range g.Logins {
+		if err := NormalizeLogin(fmt.Sprintf("github_logins[%d]", i), &g.Logins[i]); err != nil {
+			return err
 		}
 	}
 	if len(g.Roles) == 0 {
