@@ -31,6 +31,7 @@ type client struct {
 	app          *App
 	installation int64
 	limits       *limits
+	tokens       *tokenSource // nil for the App
 	http         http.Client
 }
 
@@ -49,9 +50,9 @@ func (a *App) newClient(installation int64) *client {
 		})
 		return c
 	}
-	tokens := newTokenSource(c, gh.InstallationTokenOptions{})
+	c.tokens = newTokenSource(c, gh.InstallationTokenOptions{})
 	c.http.Transport = roundTripper(func(req *http.Request) (*http.Response, error) {
-		return tokens.send(req, bearer, c.exchange)
+		return c.tokens.send(req, bearer, c.exchange)
 	})
 	return c
 }
@@ -97,7 +98,17 @@ func (c *client) failure(ctx context.Context, resp *http.Response) error {
 	if limit, ok := errors.AsType[*RateLimitError](err); ok && (coreQuota(resp.Header) || !quotaSpent(resp.Header)) {
 		c.limits.pause(ctx, limit.Until)
 	}
+	if is[*PermissionError](err) {
+		c.renewGrant()
+	}
 	return err
+}
+
+// renewGrant drops the token, which would go on lacking a permission for an hour after it was granted.
+func (c *client) renewGrant() {
+	if c.tokens != nil {
+		c.tokens.discard(c.tokens.minter.Load())
+	}
 }
 
 type request struct {

@@ -61,7 +61,7 @@ func (r Repo) fingerprint(ctx context.Context, base, head string) (string, error
 		if f.Status != "added" && f.Status != "removed" && reads < maxAnchoredFiles {
 			reads++
 			old, err = r.File(ctx, cmp.Or(f.PreviousPath, f.Path), changes.MergeBase, maxFile)
-			if err != nil && !errors.Is(err, ErrTooLarge) && !errors.Is(err, ErrNotFile) {
+			if err != nil && !errors.Is(err, ErrTooLarge) && !errors.Is(err, ErrNotFile) && !errors.Is(err, ErrNotFound) {
 				return "", err
 			}
 		}

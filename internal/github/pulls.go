@@ -120,10 +120,9 @@ func (r Repo) RecentPulls(ctx context.Context, since time.Time) ([]Pull, error) 
 // has at most 100 open. Past that it adds those that GitHub links to the commit, and the known numbers, since GitHub
 // does not link them all.
 func (r Repo) PullsOnCommit(ctx context.Context, sha string, known []int) ([]Pull, error) {
-	page, more, err := getPage(ctx, r.client(), firstPage(r.pullsByUpdate("open")),
-		func(page []pullJSON, next string) bool { return next != "" || len(page) < pageSize })
+	page, more, err := listPage(ctx, r.client(), firstPage(r.pullsByUpdate("open")), bare[pullJSON])
 	pulls, err := r.pulls(page, err)
-	if err == nil && more != "" {
+	if err == nil && more != "" && len(pulls) > 0 {
 		pulls, err = r.addOlderPulls(ctx, pulls, sha, known)
 	}
 	return slices.DeleteFunc(pulls, func(p Pull) bool { return !p.Open() || p.HeadSHA != sha }), err

@@ -3,20 +3,16 @@ package github
 import (
 	"context"
 	"fmt"
-	"math"
 	"net/http"
 	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/goccy/go-json"
-	"github.com/hashicorp/golang-lru/v2/simplelru"
 )
 
 const (
-	etagBudget = 48 << 20
-	pageSize   = 100
-	maxPages   = 2000
+	pageSize = 100
+	maxPages = 2000
 )
 
 var nextLink = regexp.MustCompile(`<([^>]+)>;\s*rel="next"`)
@@ -55,11 +51,9 @@ func getPage[T any](ctx context.Context, c *client, path string, keep func(T, st
 
 // walk reads the pages of a list, each a P that holds items, until visit returns false or the list ends.
 func walk[P, T any](ctx context.Context, c *client, path string, items func(P) []T, visit func(T) bool) error {
-	// A full last page keeps its ETag when the list grows past it, so a 304 would hide the new page.
-	keep := func(page P, next string) bool { return next != "" || len(items(page)) < pageSize }
 	next := firstPage(path)
 	for range maxPages {
-		page, after, err := getPage(ctx, c, next, keep)
+		page, after, err := listPage(ctx, c, next, items)
 		if err != nil {
 			return err
 		}
@@ -73,6 +67,12 @@ func walk[P, T any](ctx context.Context, c *client, path string, items func(P) [
 		}
 	}
 	return fmt.Errorf("the list %s is %w: over %d pages", path, ErrTooLarge, maxPages)
+}
+
+// listPage reads one page of a list. A full last page is not remembered: it keeps its ETag when the list grows past
+// it, so a 304 would hide the new page.
+func listPage[P, T any](ctx context.Context, c *client, path string, items func(P) []T) (page P, next string, err error) {
+	return getPage(ctx, c, path, func(page P, next string) bool { return next != "" || len(items(page)) < pageSize })
 }
 
 func firstPage(path string) string {
@@ -126,49 +126,4 @@ func each[T, U any](items []T, convert func(T) U) []U {
 		converted = append(converted, convert(item))
 	}
 	return converted
-}
-
-type etagKey struct {
-	installation int64
-	path         string
-}
-
-type etagEntry struct {
-	etag, next string
-	value      []byte
-}
-
-// An etagCache drops the least recently used answers once they take more than its budget of bytes.
-type etagCache struct {
-	mu      sync.Mutex
-	entries *simplelru.LRU[etagKey, etagEntry]
-	free    int
-}
-
-func newETagCache(budget int) *etagCache {
-	c := &etagCache{free: budget}
-	c.entries, _ = simplelru.NewLRU(math.MaxInt, func(k etagKey, e etagEntry) { c.free += weight(k, e) })
-	return c
-}
-
-func weight(k etagKey, e etagEntry) int {
-	const bookkeeping = 256
-	return bookkeeping + len(k.path) + len(e.etag) + len(e.next) + len(e.value)
-}
-
-func (c *etagCache) get(k etagKey) etagEntry {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	e, _ := c.entries.Get(k)
-	return e
-}
-
-func (c *etagCache) put(k etagKey, e etagEntry) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.entries.Remove(k)
-	c.entries.Add(k, e)
-	for c.free -= weight(k, e); c.free < 0; {
-		c.entries.RemoveOldest()
-	}
 }
