@@ -42,7 +42,7 @@ func newRunner(s store.Store, logger *slog.Logger, q Queue) *runner {
 	}
 	return &runner{
 		Queue: q, store: s, logger: logger.With("queue", q.Name), index: dueIndex(q.Name),
-		agenda: newAgenda(q.PerGroup), wake: make(chan struct{}, 1), missed: true,
+		agenda: newAgenda(q.PerGroup), wake: make(chan struct{}, 1), poll: poll{adopt: true},
 	}
 }
 
