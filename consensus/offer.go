@@ -20,7 +20,7 @@ func (j *Judgement) audience(t *thread.Thread, now time.Time) *thread.Audience {
 	if !t.Terms.Read || now.Before(settledAt(t)) {
 		return nil
 	}
-	a := &thread.Audience{Kind: thread.KindReview, Repo: t.Pull.Repo, Outsider: t.Terms.Outsider, Authors: t.Authors}
+	a := &thread.Audience{Kind: thread.KindReview, Repo: t.Pull.Repo, RepoID: t.Pull.RepoID, Outsider: t.Terms.Outsider, Authors: t.Authors}
 	for _, v := range j.Voices {
 		if j.Reason == Upheld && v.Replied {
 			a.Answering = append(a.Answering, v.Family)

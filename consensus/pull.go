@@ -86,10 +86,18 @@ func PushedBy(t *thread.Thread, head, login string) {
 	}
 }
 
+// Missed takes in that a push replaced a head which the thread never heard of, so that its pusher is not known.
+func Missed(t *thread.Thread, head string) {
+	if t.LastRoundAt(head) == 0 && !slices.Contains(t.Unproven, head) {
+		t.Unproven = append(t.Unproven, head)
+	}
+}
+
 // WrittenBy takes in the authors of the pull request's commits, who stand in for a pusher that is not known. Anybody
 // can put a name on a commit, so they prove who pushed only if GitHub has verified them all.
 func WrittenBy(t *thread.Thread, logins []string, verified bool) {
 	addLogins(t, logins...)
+	t.Credited = t.Pull.HeadSHA
 	if verified {
 		t.Unproven = nil
 	}

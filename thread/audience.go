@@ -7,6 +7,7 @@ import "slices"
 type Audience struct {
 	Kind      Kind     `json:"kind"`
 	Repo      string   `json:"repo"`
+	RepoID    int64    `json:"repo_id"`
 	Outsider  bool     `json:"outsider,omitempty"`
 	Reserved  string   `json:"reserved,omitempty"`  // the one harness that may claim
 	Answering []string `json:"answering,omitempty"` // if set, only these families' reviewers

@@ -73,7 +73,8 @@ func (g *Grant) Takes(kind Kind) bool {
 // CoversAll reports whether every repository is in scope.
 func (g *Grant) CoversAll() bool { return slices.Contains(g.Repos, "*/*") }
 
-// Covers reports whether the repository, named OWNER/NAME in any letter case, is in scope.
+// Covers reports whether the repository, named OWNER/NAME in any letter case, is in scope. Given a glob, it
+// reports whether all that the glob matches is.
 func (g *Grant) Covers(repo string) bool {
 	repo = strings.ToLower(repo)
 	return slices.ContainsFunc(g.Repos, func(glob string) bool {
@@ -87,7 +88,7 @@ func (h *Harness) Paused(now time.Time) bool { return now.Before(h.PausedUntil) 
 
 var (
 	namePattern  = regexp.MustCompile(`^[a-z0-9-]{1,39}$`)
-	globPattern  = regexp.MustCompile(`^[a-z0-9_.*?-]{1,100}/[a-z0-9_.*?-]{1,100}$`)
+	globPattern  = regexp.MustCompile(`^[a-z0-9_.*-]{1,100}/[a-z0-9_.*-]{1,100}$`)
 	loginPattern = regexp.MustCompile(`^[a-z0-9_-]{1,100}(\[bot\])?$`)
 )
 
@@ -120,7 +121,7 @@ func (g *Grant) Normalize() error {
 			glob = "*/*"
 		}
 		if !globPattern.MatchString(glob) {
-			return Invalidf(fmt.Sprintf("repos[%d]", i), "must be OWNER/NAME, where * and ? are wildcards")
+			return Invalidf(fmt.Sprintf("repos[%d]", i), "must be OWNER/NAME, where * is a wildcard")
 		}
 		g.Repos[i] = glob
 	}

@@ -28,6 +28,7 @@ type Thread struct {
 
 	Logins    []string `json:"logins,omitempty"`    // who opened it or pushed to it, in lower case
 	Unproven  []string `json:"unproven,omitempty"`  // heads whose pusher GitHub has not vouched for
+	Credited  string   `json:"credited,omitempty"`  // the head whose commits' authors have been read
 	Authors   []string `json:"authors,omitempty"`   // the harnesses whose work this is
 	Objectors []string `json:"objectors,omitempty"` // maintainers with a standing "request changes"
 	Admitted  bool     `json:"admitted,omitempty"`  // a maintainer let this outsider's head in
