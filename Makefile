@@ -7,6 +7,7 @@ LINT_VERSION := v2.15.0
 TOOL_CACHE   ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/conclave-tools
 LINT         := $(TOOL_CACHE)/golangci-lint-$(LINT_VERSION)/golangci-lint
 
+export TOOL_CACHE
 export PATH := $(PATH):$(CURDIR)/.tools/test/bin
 
 .PHONY: help build setup test lint tidy check bench check-chart check-alerts check-image check-release check-packaging
@@ -18,7 +19,7 @@ build: ## Build a static bin/conclave
 	CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)' -o bin/conclave ./cmd/conclave
 
 setup: ## Install what the tests need and this machine lacks
-	@scripts/setup.sh
+	@scripts/setup.sh redis-server jq curl chromium gcc
 
 test: setup ## Run the tests with the race detector (PKGS, TESTFLAGS)
 	CGO_ENABLED=1 go test -race -timeout 20m $(TESTFLAGS) $(PKGS)
@@ -32,7 +33,8 @@ tidy: ## Fail unless go.mod and go.sum are tidy
 
 check: lint tidy test ## Lint, tidy and test
 
-bench: setup ## Run the benchmarks (ARGS)
+bench: ## Run the benchmarks (ARGS)
+	@scripts/setup.sh redis-server
 	cd bench && go run . $(ARGS)
 
 check-chart: ## Check the Helm chart with helm and a real kube-apiserver

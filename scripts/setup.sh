@@ -1,8 +1,9 @@
 #!/bin/sh
-# Installs what the tests need and this machine lacks. It changes nothing when all is there.
+# Installs those of the named programs that this machine lacks. It changes nothing when all are there.
 set -eu
 cd "$(dirname "$0")/.."
 PATH=$PATH:$PWD/.tools/test/bin
+programs=$*
 
 have() { command -v "$1" >/dev/null 2>&1; }
 
@@ -12,11 +13,13 @@ have_browser() {
 }
 
 missing() {
-	for program in redis-server jq curl; do
-		have "$program" || echo "$program"
+	for program in $programs; do
+		case $program in
+		chromium) have_browser ;;
+		gcc) [ "$(uname)" = Darwin ] || have "$(go env CC)" ;; # the race detector links with it
+		*) have "$program" ;;
+		esac || echo "$program"
 	done
-	have_browser || echo chromium
-	[ "$(uname)" = Darwin ] || have "$(go env CC)" || echo gcc # the race detector links with it
 }
 
 as_root() {
@@ -55,7 +58,7 @@ for manager in apt-get dnf brew micromamba; do
 done
 
 if [ -n "$(missing)" ]; then
-	echo "The tests need these programs, and they could not be installed: $(missing | xargs)" >&2
+	echo "These programs are needed and could not be installed: $(missing | xargs)" >&2
 	echo "Install them with your package manager, put them on PATH and run make again." >&2
 	exit 1
 fi
