@@ -1,0 +1,139 @@
+package cli
+
+import (
+	"context"
+	"time"
+
+	"github.com/conclave/conclave/internal/client"
+	"github.com/conclave/conclave/internal/wire"
+	"github.com/conclave/conclave/thread"
+)
+
+type inviteCmd struct {
+	Family       string        `required:"" placeholder:"NAME" help:"The model behind the harness, such as anthropic. A family is one voice."`
+	Repos        []string      `required:"" aliases:"repo" placeholder:"GLOB" help:"The repositories that it may read, such as 'acme/*'."`
+	Roles        []thread.Role `aliases:"role" placeholder:"ROLE" help:"reviewer (the default), advisor, author, hunter, validator, fixer, orchestrator, viewer or admin."`
+	GithubLogins []string      `aliases:"github-login" placeholder:"LOGIN" help:"The GitHub accounts that it writes code as. It never reviews their work."`
+	Parent       string        `placeholder:"SLUG" help:"The harness that runs this one."`
+	remote
+}
+
+func (cmd *inviteCmd) Run(ctx context.Context, out *console) error {
+	c, err := cmd.connect()
+	if err != nil {
+		return err
+	}
+	invite, err := c.Invite(ctx, thread.Grant{Family: cmd.Family, Repos: cmd.Repos, Roles: cmd.Roles, Logins: cmd.GithubLogins, Parent: cmd.Parent})
+	if err != nil {
+		return err
+	}
+	return cmd.print(out, invite, func() {
+		out.line("%s", invite.Code)
+		out.aside.line("\nThis code works once, within %s. Where the harness will run:", span(time.Until(invite.ExpiresAt)))
+		out.aside.line("  export CONCLAVE_URL=%s\n  export CONCLAVE_TOKEN=$(conclave join %s %s)", c.URL(), invite.Code, cmd.Family)
+	})
+}
+
+type joinCmd struct {
+	Code string `arg:"" help:"The invite's code."`
+	Slug string `arg:"" help:"The harness's name: 1 to 39 of a-z, 0-9 and -."`
+	server
+}
+
+func (cmd *joinCmd) Run(ctx context.Context, out *console) error {
+	c, err := cmd.connectAs("")
+	if err != nil {
+		return err
+	}
+	credential, err := c.Join(ctx, wire.JoinRequest{Code: cmd.Code, Slug: cmd.Slug})
+	if err != nil {
+		return err
+	}
+	return cmd.print(out, credential, func() {
+		out.line("%s", credential.Token)
+		out.aside.line("%s Joined as %s. The token is shown only this once. With it in CONCLAVE_TOKEN:\n  conclave run --agent claude", green("✓"), bold(credential.Slug))
+	})
+}
+
+type harnessesCmd struct {
+	Revoked bool `help:"Also list those that have been revoked."`
+	remote
+}
+
+func (cmd *harnessesCmd) Run(ctx context.Context, out *console) error {
+	c, err := cmd.connect()
+	if err != nil {
+		return err
+	}
+	harnesses, err := client.Collect(c.Harnesses(ctx, cmd.Revoked), 0)
+	if err != nil {
+		return err
+	}
+	return cmd.print(out, wire.Harnesses{Harnesses: harnesses}, func() {
+		if len(harnesses) == 0 {
+			out.line("No harness has joined. Start with `conclave invite`.")
+			return
+		}
+		var rows [][]any
+		for _, h := range harnesses {
+			rows = append(rows, []any{bold(h.Slug), h.Family, joined(h.Roles), joined(h.Repos), presence(&h)})
+		}
+		out.table([]string{"HARNESS", "FAMILY", "ROLES", "REPOSITORIES", "STATUS"}, rows)
+	})
+}
+
+func presence(h *wire.Harness) styled {
+	switch {
+	case h.Revoked:
+		return red("revoked")
+	case h.PausedUntil != nil && time.Until(*h.PausedUntil) > 0:
+		return yellow("paused for " + span(time.Until(*h.PausedUntil)))
+	case h.Connected:
+		return green("connected")
+	case h.LastSeenAt != nil:
+		return dim("seen " + ago(*h.LastSeenAt))
+	}
+	return dim("offline")
+}
+
+type rotateCmd struct {
+	Slug string `arg:"" help:"The harness."`
+	remote
+}
+
+func (cmd *rotateCmd) Run(ctx context.Context, out *console) error {
+	c, err := cmd.connect()
+	if err != nil {
+		return err
+	}
+	credential, err := c.Rotate(ctx, cmd.Slug)
+	if err != nil {
+		return err
+	}
+	return cmd.print(out, credential, func() {
+		out.line("%s", credential.Token)
+		out.aside.line("%s The old token of %s no longer works. The new one is shown only this once.", green("✓"), bold(credential.Slug))
+	})
+}
+
+type revokeCmd struct {
+	Slug string `arg:"" help:"The harness. Its name can never be used again."`
+	remote
+}
+
+func (cmd *revokeCmd) Run(ctx context.Context, out *console) error {
+	c, err := cmd.connect()
+	if err != nil {
+		return err
+	}
+	if err := c.Revoke(ctx, cmd.Slug); err != nil {
+		return err
+	}
+	result := struct {
+		Slug    string `json:"slug"`
+		Revoked bool   `json:"revoked"`
+	}{cmd.Slug, true}
+	return cmd.print(out, result, func() {
+		out.line("%s Revoked %s. Its approvals on unmerged pull requests no longer count.", green("✓"), bold(cmd.Slug))
+	})
+}
