@@ -2,6 +2,7 @@ package consensus
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/conclave/conclave/gate"
@@ -38,8 +39,8 @@ func Advance(t *thread.Thread, roster *thread.Roster, now time.Time) {
 
 var lapses = map[thread.Outcome]string{thread.Expired: "ran out of time", thread.Revoked: "ended with its harness's revocation"}
 
-// addAuthor also voids what the author's lineage has said for the current head, since the news of who pushed it can
-// come after the reviews.
+// addAuthor also voids what the author's lineage has said for the current head and since the author's first push, as
+// the news of who pushed can come after the reviews.
 func addAuthor(t *thread.Thread, slug string, roster *thread.Roster, now time.Time) {
 	at, known := slices.BinarySearch(t.Authors, slug)
 	if known {
@@ -50,10 +51,16 @@ func addAuthor(t *thread.Thread, slug string, roster *thread.Roster, now time.Ti
 	for i := range t.Reviews {
 		r := &t.Reviews[i]
 		current := t.RoundAt(r.Round).HeadSHA == t.Pull.HeadSHA || slices.Contains(t.Current().Carried, i)
-		if current && !r.Void && !roster.Separate(r.Harness, t.Authors) {
+		if !r.Void && !roster.Separate(r.Harness, []string{slug}) && (current || pushedBy(t.Rounds[:r.Round], slug, roster)) {
 			void(t, r, "it is not separate from the author "+slug, now)
 		}
 	}
+}
+
+func pushedBy(rounds []thread.Round, slug string, roster *thread.Roster) bool {
+	return slices.ContainsFunc(rounds, func(r thread.Round) bool {
+		return slices.Contains(roster.WritingAs(strings.ToLower(r.Pusher)), slug)
+	})
 }
 
 // void takes back a review's approval and its votes against findings. What it raised and confirmed stands.

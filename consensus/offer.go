@@ -62,6 +62,9 @@ func settledAt(t *thread.Thread) time.Time {
 
 // CheckClaim refuses a harness that may not take the thread's next turn, for the first reason that holds.
 func (j *Judgement) CheckClaim(t *thread.Thread, h *thread.Harness, roster *thread.Roster, now time.Time) error {
+	if !mayReview(t, h) {
+		return thread.Refuse(thread.Forbidden, "only a joined reviewer or advisor with this repository in its scope takes turns here; use its token")
+	}
 	if err := checkJudge(t, h.Slug, roster); err != nil {
 		return err
 	}
@@ -84,6 +87,10 @@ func (j *Judgement) CheckClaim(t *thread.Thread, h *thread.Harness, roster *thre
 		return thread.Refuse(thread.BackingOff, "%s has failed turns in this round; it is offered the thread again after a wait, or after a push", h.Slug)
 	}
 	return nil
+}
+
+func mayReview(t *thread.Thread, h *thread.Harness) bool {
+	return h != nil && !h.Revoked && h.Takes(thread.KindReview) && h.Covers(t.Pull.Repo)
 }
 
 // checkJudge holds whenever a harness is about to judge a thread: at placement, at claim and at submit.

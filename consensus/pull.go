@@ -77,12 +77,18 @@ func startRound(t *thread.Thread, cause thread.Cause, e thread.Event, now time.T
 	t.Record(e, now)
 }
 
-// PushedBy takes in a webhook's word on who pushed a head. It holds however late it comes.
+// PushedBy takes in a webhook's word on who pushed a head. It holds however late it comes. [Advance] follows it, to
+// learn whether that makes a harness an author.
 func PushedBy(t *thread.Thread, head, login string) {
+	if login == "" {
+		return
+	}
 	addLogins(t, login)
 	t.Unproven = slices.DeleteFunc(t.Unproven, func(sha string) bool { return sha == head })
-	if round := t.Current(); round.HeadSHA == head && round.Pusher == "" {
-		round.Pusher, t.Terms.Read = login, false
+	for i := range t.Rounds {
+		if round := &t.Rounds[i]; round.HeadSHA == head && round.Pusher == "" {
+			round.Pusher, t.Terms.Read = login, false
+		}
 	}
 }
 

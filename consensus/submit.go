@@ -14,6 +14,9 @@ import (
 // which the turn was claimed.
 func Submit(t *thread.Thread, s *thread.Submission, roster *thread.Roster, now time.Time) error {
 	turn := t.Turns.Live
+	if turn == nil {
+		return thread.Refuse(thread.TurnLost, "the turn has ended; claim a new one")
+	}
 	if err := checkJudge(t, turn.Harness, roster); err != nil {
 		return err
 	}

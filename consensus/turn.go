@@ -65,7 +65,7 @@ func Placed(t *thread.Thread, wanted thread.Placement) (*thread.Placement, error
 // key, harness, budget and expiry filled in.
 func Place(t *thread.Thread, p thread.Placement, connected bool, roster *thread.Roster, now time.Time) error {
 	h := roster.Harnesses[p.Harness]
-	if h == nil || h.Revoked || !h.Takes(thread.KindReview) || !h.Covers(t.Pull.Repo) {
+	if !mayReview(t, h) {
 		return thread.Invalidf("harness", "must be a joined reviewer or advisor with %s in its scope", t.Pull.Repo)
 	}
 	if err := checkJudge(t, h.Slug, roster); err != nil {

@@ -25,22 +25,23 @@ func (j *Judgement) voiceOf(family string) *Voice {
 	return nil
 }
 
-// voices lists the families that have reviewed a round, in the order of their latest reviews. A void approval
-// leaves its family free to review again.
+// voices lists the families that have reviewed a round, in the order of their latest reviews. A void review speaks
+// only while a finding behind it is open; after that its family is free to review again.
 func voices(t *thread.Thread, round int, g *gate.Result) []Voice {
 	var all []Voice
 	for i := range t.Reviews {
-		if r := &t.Reviews[i]; r.Round == round && r.Voiced() || slices.Contains(t.RoundAt(round).Carried, i) {
+		r := &t.Reviews[i]
+		counts := r.Round == round && r.Voiced() || slices.Contains(t.RoundAt(round).Carried, i)
+		if counts || r.Late && r.Verdict == thread.RequestChanges { // a late objection takes back a carried approval
 			all = slices.DeleteFunc(all, func(v Voice) bool { return v.Family == r.Family })
-			if !r.Void || r.Verdict != thread.Approve {
-				all = append(all, Voice{Family: r.Family, Review: r, index: i})
-			}
+		}
+		if counts && (!r.Void || groundsHold(r, g)) {
+			all = append(all, Voice{Family: r.Family, Review: r, index: i})
 		}
 	}
 	for i := range all {
 		v := &all[i]
-		undismissed := slices.ContainsFunc(v.Review.Grounds, func(f int) bool { return g.Findings[f].Status != gate.Dismissed })
-		v.Approves = !v.Review.Void && !undismissed
+		v.Approves = !slices.ContainsFunc(v.Review.Grounds, func(f int) bool { return g.Findings[f].Status != gate.Dismissed })
 		for f := range g.Findings {
 			v.Replied = v.Replied || repliedTo(v.Review, &g.Findings[f])
 			v.News = v.News || challenged(v.Review, &g.Findings[f])
@@ -67,8 +68,11 @@ func challenged(r *thread.Review, s *gate.Standing) bool {
 
 // groundsGone: the last finding behind the reviewer's objection has closed since the claim.
 func groundsGone(r *thread.Review, g *gate.Result) bool {
-	return !slices.ContainsFunc(r.Grounds, func(f int) bool { return g.Findings[f].Holds() }) &&
-		slices.ContainsFunc(r.Grounds, func(f int) bool { return g.Findings[f].TurnedAt > r.Seen })
+	return !groundsHold(r, g) && slices.ContainsFunc(r.Grounds, func(f int) bool { return g.Findings[f].TurnedAt > r.Seen })
+}
+
+func groundsHold(r *thread.Review, g *gate.Result) bool {
+	return slices.ContainsFunc(r.Grounds, func(f int) bool { return g.Findings[f].Holds() })
 }
 
 // repliedTo: since the claim, somebody has replied to this open finding, which the reviewer confirms.

@@ -31,7 +31,10 @@ func (r *Result) Repeats(submitted []thread.SubmittedFinding, advisor bool) []in
 			}
 		}
 	}
-	slices.SortStableFunc(pairs, func(a, b pair) int { return cmp.Compare(a.distance, b.distance) })
+	// On a tie the newer finding wins: the older may be a fixed one that an advisor has since found again.
+	slices.SortStableFunc(pairs, func(a, b pair) int {
+		return cmp.Or(cmp.Compare(a.distance, b.distance), cmp.Compare(r.Findings[b.earlier].Clock, r.Findings[a.earlier].Clock))
+	})
 	taken := make([]bool, len(r.Findings))
 	for _, p := range pairs {
 		if repeats[p.submitted] < 0 && !taken[p.earlier] {

@@ -28,5 +28,5 @@ func (a *Audience) Includes(h *Harness, roster *Roster) bool {
 	if !advisor && slices.Contains(a.Heard, h.Family) {
 		return false
 	}
-	return h.Takes(a.Kind) && h.Covers(a.Repo) && roster.Separate(h.Slug, a.Authors)
+	return !h.Revoked && h.Takes(a.Kind) && h.Covers(a.Repo) && roster.Separate(h.Slug, a.Authors)
 }

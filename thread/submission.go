@@ -78,6 +78,7 @@ func (f *SubmittedFinding) normalize(at string) error {
 		CheckText(at+"body", f.Body, MaxBody),
 		NormalizePath(at+"path", &f.Path),
 		CheckText(at+"suggestion", f.Suggestion, MaxBody),
+		CheckText(at+"introduced_by", f.IntroducedBy, MaxTitle),
 	)
 }
 

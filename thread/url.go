@@ -10,8 +10,9 @@ import (
 const repoExpr = `[\w.-]{1,100}/[\w.-]{1,100}`
 
 var (
-	pullPath = regexp.MustCompile(`(?i)^/(` + repoExpr + `)/pulls?/(\d{1,9})(?:$|/|\.diff$|\.patch$)`)
-	repoName = regexp.MustCompile(`^` + repoExpr + `$`)
+	pullPath   = regexp.MustCompile(`(?i)^/(` + repoExpr + `)/pulls?/(\d{1,9})(?:$|/|\.diff$|\.patch$)`)
+	httpScheme = regexp.MustCompile(`(?i)^https?://`)
+	repoName   = regexp.MustCompile(`^` + repoExpr + `$`)
 )
 
 // PullURL is a pull request's address on the GitHub at site.
@@ -21,11 +22,11 @@ func PullURL(site, repo string, number int) string {
 
 // ParsePullURL reads any spelling of a pull request's address on the GitHub at site.
 func ParsePullURL(site, raw string) (repo string, number int, err error) {
-	if raw = strings.TrimSpace(raw); !strings.Contains(raw, "://") {
+	if raw = strings.TrimSpace(raw); !httpScheme.MatchString(raw) {
 		raw = "https://" + raw
 	}
-	_, host, _ := strings.Cut(strings.ToLower(site), "://")
-	if u, err := url.Parse(raw); err == nil && strings.HasPrefix(u.Scheme, "http") {
+	_, host, _ := strings.Cut(strings.TrimSuffix(strings.ToLower(site), ":443"), "://")
+	if u, err := url.Parse(raw); err == nil {
 		match := pullPath.FindStringSubmatch(u.Path)
 		given := strings.TrimSuffix(strings.ToLower(u.Host), ":443")
 		if match != nil && (given == host || given == "www."+host) && CheckRepo("", match[1]) == nil {

@@ -37,7 +37,7 @@ func (p *page) warn() {
 // fence writes untrusted text, if there is any. The label is ours, never theirs.
 func (p *page) fence(label, text string) {
 	if text = strings.TrimSpace(text); text != "" {
-		p.say("%s:\n<%s>\n%s\n</%s>", label, p.tag, strings.ReplaceAll(text, p.tag, "untrusted"), p.tag)
+		p.say("%s:\n<%s>\n%s\n</%s>", label, p.tag, strings.ReplaceAll(text, p.tag, "[tag]"), p.tag)
 	}
 }
 
