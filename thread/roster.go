@@ -76,3 +76,8 @@ func (r *Roster) WritingAs(logins ...string) []string {
 	slices.Sort(slugs)
 	return slugs
 }
+
+// IsPerson reports whether a GitHub login is neither a bot's nor a harness's, and so could be a maintainer's.
+func (r *Roster) IsPerson(login string) bool {
+	return !strings.HasSuffix(login, "[bot]") && len(r.WritingAs(strings.ToLower(login))) == 0
+}

@@ -35,6 +35,12 @@ type Harness struct {
 	Revoked     bool       `json:"revoked"`
 }
 
+// HarnessQuery selects harnesses.
+type HarnessQuery struct {
+	Revoked bool `json:"revoked,omitempty" jsonschema:"list revoked ones too"`
+	Page
+}
+
 // Harnesses is a page of harnesses, by slug.
 type Harnesses struct {
 	Harnesses  []Harness `json:"harnesses"`

@@ -148,6 +148,9 @@ const (
 	MaxPage     = 100
 )
 
+// ErrBadCursor refuses a cursor that no page gave out.
+var ErrBadCursor = thread.Invalidf("cursor", "must be the next_cursor of the page before")
+
 // Size is the number of items asked for, or a refusal.
 func (p Page) Size() (int, error) {
 	if p.Limit < 0 || p.Limit > MaxPage {

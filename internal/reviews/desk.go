@@ -1,0 +1,175 @@
+package reviews
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/conclave/conclave/consensus"
+	"github.com/conclave/conclave/internal/github"
+	"github.com/conclave/conclave/internal/roster"
+	"github.com/conclave/conclave/internal/store"
+	"github.com/conclave/conclave/internal/turns"
+	"github.com/conclave/conclave/internal/view"
+	"github.com/conclave/conclave/internal/wire"
+	"github.com/conclave/conclave/thread"
+)
+
+// desk keeps the turns on threads.
+type desk struct{ *Service }
+
+func (desk) Owns(subject string) bool  { return idPattern.MatchString(subject) }
+func (desk) Key(subject string) string { return Key(subject) }
+
+func (d desk) Claim(ctx context.Context, caller *roster.Caller, id string, start turns.Start) (*wire.Turn, error) {
+	var turn *wire.Turn
+	_, err := d.Update(ctx, caller, id, func(tx *Tx) (err error) {
+		if !caller.Takes(thread.KindReview) {
+			return caller.Require(thread.RoleReviewer)
+		}
+		if err := d.pin(ctx, tx, caller.Slug); err != nil {
+			return err
+		}
+		if err := consensus.Claim(tx.Thread, start(tx.Now), tx.Roster, tx.Now); err != nil {
+			return err
+		}
+		turn, err = d.brief(ctx, tx) // before the commit, so that no turn is held that cannot be handed over
+		return err
+	})
+	return turn, err
+}
+
+// pin reads the round's merge base for its first turn. A head that nobody reviews never costs that call.
+func (d desk) pin(ctx context.Context, tx *Tx, slug string) error {
+	round := tx.Current()
+	if round.MergeBase != "" {
+		return nil
+	}
+	if err := consensus.Judge(tx.Thread, tx.Now).CheckClaim(tx.Thread, tx.Roster.Harnesses[slug], tx.Roster, tx.Now); err != nil {
+		return err
+	}
+	base, err := d.repoOf(&tx.Pull).MergeBase(ctx, round.BaseTip, round.HeadSHA)
+	if err != nil {
+		return fmt.Errorf("find the merge base of %s: %w", tx.ID(), err)
+	}
+	round.MergeBase, tx.Now = base, d.Store.Now()
+	return nil
+}
+
+// brief makes the turn as its holder gets it, within the size limit if leaving texts out can do that.
+func (d desk) brief(ctx context.Context, tx *Tx) (*wire.Turn, error) {
+	if err := d.FillUpTo(ctx, tx.Thread, wire.MaxTurnBytes); err != nil {
+		return nil, err
+	}
+	var fixes *thread.HuntedFinding
+	if tx.Origin != nil {
+		hunted, _, err := store.Load[Hunted](ctx, d.Store, huntedKey(tx.Thread))
+		if err != nil {
+			return nil, fmt.Errorf("read what %s fixes: %w", tx.ID(), err)
+		}
+		fixes = &hunted.Finding
+	}
+	j := consensus.Judge(tx.Thread, tx.Now)
+	for {
+		turn := view.Turn(tx.Thread, j, d.GitHub.WebURL(), fixes)
+		if len(tx.Findings) == 0 && len(tx.Reviews) < 3 && fixes == nil && len(turn.Prompt) < wire.MaxTurnBytes/16 {
+			return turn, nil // too little to be worth measuring
+		}
+		encoded, err := wire.Encode(turn)
+		// A text may stand in both the thread and the prompt, so leaving one out saves up to twice its size.
+		if over := len(encoded) - wire.MaxTurnBytes; err != nil || over <= 0 || !shed(tx.Thread, over/2+1) {
+			return turn, err
+		}
+	}
+}
+
+func (d desk) Held(ctx context.Context, caller *roster.Caller, id turns.ID) (*turns.Held, error) {
+	j, err := d.Read(ctx, caller, id.Subject)
+	if err != nil {
+		return nil, err
+	}
+	if !id.Is(&j.Turns) {
+		return nil, turns.ErrLost
+	}
+	return &turns.Held{
+		Turn: *j.Turns.Live, Installation: j.Pull.Installation, RepoID: j.Pull.RepoID, Repo: j.Pull.Repo,
+		Superseded: consensus.Superseded(j.Thread),
+	}, nil
+}
+
+// holding is Update for the holder of the live turn.
+func (d desk) holding(ctx context.Context, caller *roster.Caller, id turns.ID, change func(*Tx) error) error {
+	_, err := d.Update(ctx, caller, id.Subject, func(tx *Tx) error {
+		if !id.Is(&tx.Turns) {
+			return turns.ErrLost
+		}
+		return change(tx)
+	})
+	return err
+}
+
+func (d desk) Release(ctx context.Context, caller *roster.Caller, id turns.ID, reason string, excused bool) error {
+	return d.holding(ctx, caller, id, func(tx *Tx) error {
+		consensus.Release(tx.Thread, reason, excused || tx.Roster.HaltOn(tx.Pull.RepoID, tx.Pull.Repo) != nil, tx.Now)
+		return nil
+	})
+}
+
+func (d desk) Submit(ctx context.Context, caller *roster.Caller, id turns.ID, body []byte) (answer json.RawMessage, err error) {
+	if len(body) > wire.MaxRequestBytes {
+		return nil, thread.Refuse(thread.TooLarge, "a review is at most 1 MB; shorten its texts")
+	}
+	var submission thread.Submission
+	invalid := wire.Decode(body, &submission)
+	if invalid == nil {
+		invalid = submission.Normalize()
+	}
+	err = d.holding(ctx, caller, id, func(tx *Tx) error {
+		if invalid != nil {
+			return invalid
+		}
+		if err := consensus.Submit(tx.Thread, &submission, tx.Roster, tx.Now); err != nil {
+			return err
+		}
+		if err := d.FillUpTo(ctx, tx.Thread, wire.MaxTurnBytes); err != nil {
+			return err
+		}
+		shown := view.Thread(tx.Thread, consensus.Judge(tx.Thread, tx.Now), d.GitHub.WebURL())
+		answer, err = turns.Receipt(tx.Commit, d, id, body, wire.Submitted{Thread: shown})
+		return err
+	})
+	return answer, err
+}
+
+// Every reviewer of a round asks for the same diff, so the usual ones are kept.
+const (
+	cachedDiffs   = 128
+	maxCachedDiff = 512 << 10
+)
+
+// Diff is the whole diff of one of the caller's live turns.
+func (s *Service) Diff(ctx context.Context, caller *roster.Caller, turnID string) ([]byte, error) {
+	held, err := s.Turns.Held(ctx, caller, turnID)
+	if err != nil {
+		return nil, err
+	}
+	if held.BaseSHA == "" {
+		return nil, thread.Refuse(thread.NotFound, "a %s turn has no diff; fetch its commit from the turn's repo.git", held.Kind)
+	}
+	key := Commit(held.RepoID, held.BaseSHA+held.HeadSHA)
+	if diff, ok := s.diffs.Get(key); ok {
+		return diff, nil
+	}
+	diff, err := s.GitHub.Repo(held.Installation, held.RepoID, held.Repo).Diff(ctx, held.BaseSHA, held.HeadSHA)
+	if errors.Is(err, github.ErrTooLarge) {
+		return nil, thread.Refuse(thread.TooLarge, "GitHub will not give this diff whole; fetch both commits from the turn's repo.git and compare them with git")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("read the diff of turn %s: %w", turnID, err)
+	}
+	if len(diff) <= maxCachedDiff {
+		s.diffs.Add(key, diff)
+	}
+	return diff, nil
+}

@@ -1,0 +1,115 @@
+package reviews
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/conclave/conclave/consensus"
+	"github.com/conclave/conclave/internal/journal"
+	"github.com/conclave/conclave/internal/roster"
+	"github.com/conclave/conclave/internal/store"
+	"github.com/conclave/conclave/internal/wire"
+	"github.com/conclave/conclave/thread"
+)
+
+// Tx is one attempt to change a thread.
+type Tx struct {
+	*thread.Thread
+	Roster *thread.Roster
+	Now    time.Time
+	// Commit takes whatever else must be stored together with the change.
+	Commit *store.Commit
+
+	was       before
+	published bool // the commit of a new round may already show a check
+}
+
+// before is what a commit needs to know of the thread as it was stored.
+type before struct {
+	reason consensus.Reason
+	round  int
+	head   string
+	turn   *thread.Turn
+	stored [2]string // the texts that are set again and again, mostly unchanged: description and instructions
+}
+
+// Update runs change on a thread in the caller's scope, as often as it takes to commit without a conflict. A nil
+// caller is the server itself. If change returns an error, nothing is stored.
+func (s *Service) Update(ctx context.Context, caller *roster.Caller, id string, change func(*Tx) error) (*Judged, error) {
+	if !idPattern.MatchString(id) {
+		return nil, ErrNoThread
+	}
+	return s.upsert(ctx, id, func(tx *Tx) error {
+		if err := caller.CheckCurrent(tx.Roster); err != nil {
+			return err
+		}
+		if tx.Round() == 0 || caller != nil && !caller.Covers(tx.Pull.Repo) {
+			return ErrNoThread
+		}
+		return change(tx)
+	})
+}
+
+// upsert is Update for a thread that may not exist yet, which change gets with no rounds.
+func (s *Service) upsert(ctx context.Context, id string, change func(*Tx) error) (*Judged, error) {
+	var judged *Judged
+	err := s.Roster.Decide(ctx, func(snapshot *roster.Snapshot) error {
+		doc, err := journal.Load[record](ctx, s.Store, Key(id))
+		if err != nil {
+			return err
+		}
+		t := &doc.Value.Thread
+		if err := s.Turns.Look(ctx, &t.Turns, false); err != nil {
+			return err
+		}
+		tx := &Tx{Thread: t, Roster: snapshot.Roster, Now: s.Store.Now(), Commit: &store.Commit{}, was: before{
+			reason: doc.Value.Reason, round: t.Round(), head: t.Pull.HeadSHA, turn: t.Turns.Live,
+			stored: [2]string{t.Pull.Body.Ref, t.Terms.Instructions.Ref},
+		}}
+		if t.Round() > 0 {
+			consensus.Advance(t, tx.Roster, tx.Now)
+		}
+		if err := change(tx); err != nil {
+			return err
+		}
+		judged = &Judged{Thread: t, Judgement: consensus.Judge(t, tx.Now), Roster: snapshot, doc: doc}
+		return s.commit(ctx, tx, judged)
+	})
+	return judged, err
+}
+
+func (s *Service) commit(ctx context.Context, tx *Tx, j *Judged) error {
+	c := tx.Commit
+	if was := tx.was.reason; was != "" && was != j.Reason && (was.State() != consensus.Open || j.State != consensus.Open) {
+		tx.Record(thread.Event{Type: thread.StateChanged, Detail: string(j.State) + "/" + string(j.Reason)}, tx.Now)
+	}
+	j.doc.Value.Reason = j.Reason
+	restore, err := stow(tx)
+	if err != nil {
+		return err
+	}
+	changed, err := j.doc.Stage(c, tx.Events, entries(j, tx.Now))
+	restore()
+	if err != nil || !changed && len(c.Puts)+len(c.Deletes)+len(c.Adds)+len(c.Removes)+len(c.Locks) == 0 {
+		return err
+	}
+	if slices.ContainsFunc(tx.Events, shows) {
+		c.Add(followUps(tx, j)...)
+	}
+	about := wire.Notice{Repo: tx.Pull.Repo, Thread: tx.ID(), State: string(j.State), Reason: string(j.Reason)}
+	if err := journal.Announce(c, about, tx.Events); err != nil {
+		return err
+	}
+	j.Roster.Guard(c)
+	if err := s.Turns.Commit(ctx, c, tx.was.turn, tx.Turns.Live, tx.Events); err != nil {
+		return fmt.Errorf("store thread %s: %w", tx.ID(), err)
+	}
+	return nil
+}
+
+// shows reports whether an event can change what GitHub should show. A claim does not, which spares a write a turn.
+func shows(e thread.Event) bool {
+	return e.Type != thread.TurnClaimed && e.Type != thread.TurnPlaced && e.Type != thread.PlacementExpired
+}

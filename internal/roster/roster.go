@@ -1,0 +1,139 @@
+// Package roster keeps who may call: invites, harnesses and their tokens, and the halts.
+//
+// They are one record, whose version every other commit checks, so a revocation or a halt is in force on every
+// replica once its call returns. Only hashes of tokens and invite codes are stored.
+package roster
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/conclave/conclave/internal/journal"
+	"github.com/conclave/conclave/internal/store"
+	"github.com/conclave/conclave/internal/wire"
+	"github.com/conclave/conclave/thread"
+)
+
+const key = "roster"
+
+// Changed is a watched index that changes whenever the roster does.
+const Changed = store.WatchedPrefix + "roster"
+
+// Service is safe for concurrent use.
+type Service struct {
+	store     store.Store
+	adminHash string // of the configured admin token, which replaces the stored one
+	cached    atomic.Pointer[Snapshot]
+	stamped   sync.Map // slug → when this process last stored that it was seen
+}
+
+// New makes a Service. Without an admin token, the one that MakeAdminToken stored holds.
+func New(s store.Store, adminToken string) *Service {
+	service := &Service{store: s}
+	if adminToken != "" {
+		service.adminHash = digest(adminToken)
+	}
+	service.cached.Store(&Snapshot{})
+	return service
+}
+
+type record struct {
+	Roster    thread.Roster `json:"roster"`
+	AdminHash string        `json:"admin_hash,omitempty"`
+}
+
+// Snapshot is the roster at one version. It is shared, so nobody changes it.
+type Snapshot struct {
+	*thread.Roster
+	Version store.Version
+
+	adminHash string
+	byToken   map[string]*thread.Harness
+}
+
+// Guard lets c through only while the roster is still this one.
+func (s *Snapshot) Guard(c *store.Commit) { c.Expect(key, s.Version) }
+
+// Current reads the roster.
+func (s *Service) Current(ctx context.Context) (*Snapshot, error) {
+	known := s.cached.Load()
+	stored, err := s.store.Refresh(ctx, key, known.Version)
+	if err != nil {
+		return nil, fmt.Errorf("read the roster: %w", err)
+	}
+	if stored.Version == known.Version && known.Roster != nil {
+		return known, nil
+	}
+	doc, err := journal.Open[record](key, stored)
+	if err != nil {
+		return nil, err
+	}
+	next := &Snapshot{Roster: &doc.Value.Roster, Version: doc.Version, adminHash: doc.Value.AdminHash, byToken: map[string]*thread.Harness{}}
+	for _, h := range next.Harnesses {
+		if !h.Revoked {
+			next.byToken[h.TokenHash] = h
+		}
+	}
+	s.cached.Store(next)
+	return next, nil
+}
+
+// Decide runs load-decide-commit until it ends in anything but a conflict. The first attempt gets the roster as last
+// read, which saves a read: its commit carries the snapshot's Guard, and so fails if that was out of date.
+func (s *Service) Decide(ctx context.Context, attempt func(*Snapshot) error) error {
+	snapshot := s.cached.Load()
+	return store.Retry(ctx, func() (err error) {
+		if snapshot == nil || snapshot.Roster == nil {
+			if snapshot, err = s.Current(ctx); err != nil {
+				return err
+			}
+		}
+		defer func() { snapshot = nil }()
+		return attempt(snapshot)
+	})
+}
+
+// change commits what edit does to the roster, with the event that it returns. Without a type, nothing happened.
+func (s *Service) change(ctx context.Context, by *Caller, edit func(*record, *store.Commit, time.Time) (thread.Event, error)) error {
+	return store.Retry(ctx, func() error {
+		doc, err := journal.Load[record](ctx, s.store, key)
+		if err != nil {
+			return err
+		}
+		if err := by.CheckCurrent(&doc.Value.Roster); err != nil {
+			return err
+		}
+		c, now := &store.Commit{}, s.store.Now()
+		event, err := edit(&doc.Value, c, now)
+		if err != nil || event.Type == "" {
+			return err
+		}
+		if event.At = now; by != nil {
+			event.Actor = by.Slug
+		}
+		signal := store.Entry{Index: Changed, Member: strconv.Itoa(doc.Head.Seq)}
+		if _, err := doc.Stage(c, []thread.Event{event}, []store.Entry{signal}); err != nil {
+			return err
+		}
+		if err := s.store.Commit(ctx, c); err != nil {
+			return fmt.Errorf("store %s: %w", event.Type, err)
+		}
+		return nil
+	})
+}
+
+// Events reads the chain of roster changes and halts.
+func (s *Service) Events(ctx context.Context, caller *Caller, page wire.Page) (*wire.Events, error) {
+	if err := caller.RequireServerAdmin(); err != nil {
+		return nil, err
+	}
+	doc, err := journal.Load[record](ctx, s.store, key)
+	if err != nil {
+		return nil, err
+	}
+	return doc.Events(ctx, s.store, page)
+}

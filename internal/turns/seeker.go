@@ -1,0 +1,124 @@
+package turns
+
+import (
+	"container/list"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/conclave/conclave/internal/roster"
+	"github.com/conclave/conclave/internal/wire"
+	"github.com/conclave/conclave/thread"
+)
+
+// seeker is one long poll. While it is queued, only the board touches it.
+type seeker struct {
+	key   string // seekers with one key want the same offers
+	wants func(*thread.Audience) bool
+	since time.Time
+
+	refused map[*offer]bool // the claim said no
+	failing map[int64]bool  // repositories whose code could not be read
+
+	queued *list.Element
+	woken  chan *offer // nil: look again
+}
+
+func newSeeker() *seeker {
+	return &seeker{since: time.Now(), refused: map[*offer]bool{}, failing: map[int64]bool{}, woken: make(chan *offer, 1)}
+}
+
+// aim sets what the seeker wants, as of one version of the roster.
+func (k *seeker) aim(h *thread.Harness, req *wire.NextRequest, snapshot *roster.Snapshot, now time.Time) {
+	paused := h.Paused(now)
+	k.key = fmt.Sprint(h.Slug, req.Kinds, req.Forks, paused, snapshot.Version)
+	k.wants = func(a *thread.Audience) bool {
+		return !paused && slices.Contains(req.Kinds, a.Kind) && (req.Forks || !a.Outsider) &&
+			a.Includes(h, snapshot.Roster) && snapshot.HaltOn(a.RepoID, a.Repo) == nil
+	}
+}
+
+func (k *seeker) spurns(o *offer) bool { return k.refused[o] || k.failing[o.shelf.audience.RepoID] }
+
+// take gives the seeker the oldest offer that it wants. If there is none, it queues the seeker.
+func (b *board) take(k *seeker) *offer {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	var best *offer
+	for _, sh := range b.shelves {
+		if sh.first == nil || best != nil && sh.first.member > best.member || k.failing[sh.audience.RepoID] || !k.wants(&sh.audience) {
+			continue
+		}
+		sh.free.Scan(func(o *offer) bool {
+			if !k.refused[o] && (best == nil || o.member < best.member) {
+				best = o
+			}
+			return k.refused[o]
+		})
+	}
+	if best != nil {
+		best.shelf.pull(best)
+		return best
+	}
+	if b.queues[k.key] == nil {
+		b.queues[k.key] = list.New()
+	}
+	k.queued = b.queues[k.key].PushBack(k)
+	return nil
+}
+
+// place hands an offer to the seeker that has waited longest for one like it, or shelves it.
+func (b *board) place(o *offer) {
+	var best *seeker
+	for _, queue := range b.queues {
+		for e := queue.Front(); e != nil; e = e.Next() {
+			k, _ := e.Value.(*seeker)
+			if best != nil && best.since.Before(k.since) || !k.wants(&o.shelf.audience) {
+				break
+			}
+			if !k.spurns(o) {
+				best = k
+				break
+			}
+		}
+	}
+	if best == nil {
+		o.shelf.put(o)
+		return
+	}
+	b.dequeue(best)
+	best.woken <- o
+}
+
+func (b *board) dequeue(k *seeker) {
+	queue := b.queues[k.key]
+	queue.Remove(k.queued)
+	if k.queued = nil; queue.Len() == 0 {
+		delete(b.queues, k.key)
+	}
+}
+
+// leave takes a queued seeker off the board, and returns the offer that reached it first, if one did.
+func (b *board) leave(k *seeker) *offer {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if k.queued == nil {
+		return <-k.woken
+	}
+	b.dequeue(k)
+	return nil
+}
+
+// wakeAll has every seeker look again.
+func (b *board) wakeAll() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.wakes.Add(1)
+	for _, queue := range b.queues {
+		for queue.Len() > 0 {
+			k, _ := queue.Front().Value.(*seeker)
+			b.dequeue(k)
+			k.woken <- nil
+		}
+	}
+}
