@@ -40,7 +40,10 @@ start apiserver 'Serving securely' kube-apiserver --etcd-servers "http://127.0.0
 	kubectl config set-context check --cluster check --user check
 	kubectl config use-context check
 } >/dev/null
-for _ in $(seq 120); do kubectl get --raw /readyz >/dev/null 2>&1 && break || sleep 0.5; done
+for _ in $(seq 120); do
+	kubectl get --raw /readyz >/dev/null 2>&1 && break
+	sleep 0.5
+done
 
 # Stand-ins for the Prometheus operator's two kinds, which accept any spec.
 for kind in ServiceMonitor PrometheusRule; do

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/conclave/conclave/internal/store"
+	"github.com/conclave/conclave/internal/store/storetest"
 	"github.com/conclave/conclave/turnlock"
 )
 
@@ -112,22 +113,36 @@ func TestALeaseIsRenewedAndALateHolderIsStoppedAndFenced(t *testing.T) {
 	})
 }
 
-func TestAHolderThatCannotRenewStopsByItself(t *testing.T) {
-	onEachStore(t, func(t *testing.T, s store.Store) {
-		job := &Job{Key: "a", queue: queue, store: tampered{Store: s, onCommit: func(c *store.Commit) error {
-			if c.Locks[0].Action == turnlock.ActionRenew {
-				return store.ErrUnavailable
-			}
-			return nil
-		}}}
-		defer job.stopRenewing()
-		held, err := job.Hold(t.Context(), &store.Commit{})
+func TestAReplicaThatIsCutOffStopsBeforeAnotherTakesItsJob(t *testing.T) {
+	t.Parallel()
+	url := storetest.StartRedis(t).URL
+	first, second := storetest.OpenRedis(t, url), storetest.OpenRedis(t, url)
+	var cut atomic.Bool
+	leases := make(chan context.Context, 2)
+	hold := func(ctx context.Context, job *Job) error {
+		held, err := job.Hold(ctx, &store.Commit{})
 		if err != nil {
-			t.Fatal(err)
+			return err
 		}
-		receive(t, held.Done())
-		if err := context.Cause(held); !errors.Is(err, turnlock.ErrLost) {
-			t.Errorf("stopped by %v", err)
+		leases <- held
+		if cut.CompareAndSwap(false, true) {
+			<-held.Done()
 		}
-	})
+		return held.Err()
+	}
+	serve(t, tampered{Store: first, onCommit: func(*store.Commit) error {
+		if cut.Load() {
+			return store.ErrUnavailable
+		}
+		return nil
+	}}, Queue{Handle: hold})
+	add(t, first, Mark(queue, "g", "a", first.Now()))
+	held := receive(t, leases)
+
+	serve(t, second, Queue{Handle: hold})
+	receive(t, leases)
+	if err := context.Cause(held); !errors.Is(err, turnlock.ErrLost) {
+		t.Errorf("when the lease passed on, its first holder had been told %v", err)
+	}
+	awaitEmpty(t, second)
 }

@@ -69,7 +69,7 @@ func TestAnothersMarkIsLeftToItsMakerForAWhile(t *testing.T) {
 func TestGroupsTakeTurnsAndUrgentGoesFirstThenOldest(t *testing.T) {
 	onEachStore(t, func(t *testing.T, s store.Store) {
 		handle, calls := scripted(t)
-		ago := func(n time.Duration) time.Time { return s.Now().Add(-n * time.Minute) }
+		ago := func(n int) time.Time { return s.Now().Add(-time.Duration(n) * time.Minute) }
 		add(t, s, Mark(queue, "a", "a new", ago(5)), Mark(queue, "a", "a old", ago(9)), Urgent(queue, "a", "a urgent", ago(0)),
 			Mark(queue, "b", "b new", ago(1)), Mark(queue, "b", "b old", ago(2)))
 		serve(t, s, Queue{Handle: handle})
