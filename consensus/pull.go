@@ -104,8 +104,8 @@ func Missed(t *thread.Thread, head string) {
 func WrittenBy(t *thread.Thread, logins []string, verified bool) {
 	addLogins(t, logins...)
 	t.Credited = t.Pull.HeadSHA
-	if verified {
-		t.Unproven = nil
+	if verified && len(t.Unproven) > 0 {
+		t.Unproven, t.Terms.Read = nil, false
 	}
 }
 
