@@ -1,6 +1,7 @@
 package thread
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -111,4 +112,15 @@ func (t *Thread) FindingIndex(id string) int {
 		return -1
 	}
 	return n - 1
+}
+
+// Place is a finding's file and lines.
+func Place(path string, line, endLine int) string {
+	switch {
+	case path == "" || line == 0:
+		return path
+	case endLine > line:
+		return fmt.Sprintf("%s:%d-%d", path, line, endLine)
+	}
+	return fmt.Sprintf("%s:%d", path, line)
 }

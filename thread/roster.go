@@ -81,3 +81,15 @@ func (r *Roster) WritingAs(logins ...string) []string {
 func (r *Roster) IsPerson(login string) bool {
 	return !strings.HasSuffix(login, "[bot]") && len(r.WritingAs(strings.ToLower(login))) == 0
 }
+
+// Families lists, in order, the families with a reviewer that may judge these authors' work on a repository.
+func (r *Roster) Families(repo string, authors []string) []string {
+	var families []string
+	for _, h := range r.Harnesses {
+		if !h.Revoked && !slices.Contains(families, h.Family) && h.Has(RoleReviewer) && h.Covers(repo) && r.Separate(h.Slug, authors) {
+			families = append(families, h.Family)
+		}
+	}
+	slices.Sort(families)
+	return families
+}

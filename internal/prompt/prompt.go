@@ -40,14 +40,3 @@ func (p *page) fence(label, text string) {
 		p.say("%s:\n<%s>\n%s\n</%s>", label, p.tag, strings.ReplaceAll(text, p.tag, "[tag]"), p.tag)
 	}
 }
-
-// place is a finding's file and lines.
-func place(path string, line, endLine int) string {
-	switch {
-	case path == "" || line == 0:
-		return path
-	case endLine > line:
-		return fmt.Sprintf("%s:%d-%d", path, line, endLine)
-	}
-	return fmt.Sprintf("%s:%d", path, line)
-}

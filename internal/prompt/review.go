@@ -58,7 +58,7 @@ func Review(turn *wire.Turn, t *thread.Thread, g *gate.Result) string {
 }
 
 func (p *page) hunted(label string, f *thread.HuntedFinding) {
-	p.fence(label, fmt.Sprintf("%s\n%s\n\n%s\n\nEvidence: %s", f.Title, place(f.Path, f.Line, 0), f.Body, f.Evidence))
+	p.fence(label, fmt.Sprintf("%s\n%s\n\n%s\n\nEvidence: %s", f.Title, thread.Place(f.Path, f.Line, 0), f.Body, f.Evidence))
 }
 
 func (p *page) findings(t *thread.Thread, g *gate.Result) {
@@ -67,7 +67,7 @@ func (p *page) findings(t *thread.Thread, g *gate.Result) {
 		if s := &g.Findings[i]; s.Status == gate.Open {
 			p.openFinding(t, s)
 		} else {
-			fmt.Fprintf(&settled, "%s (%s) %s %s\n", s.ID, s.Status, s.Title, place(s.Path, s.Line, s.EndLine))
+			fmt.Fprintf(&settled, "%s (%s) %s %s\n", s.ID, s.Status, s.Title, thread.Place(s.Path, s.Line, s.EndLine))
 		}
 	}
 	if settled.Len() > 0 {
@@ -82,7 +82,7 @@ func (p *page) openFinding(t *thread.Thread, s *gate.Standing) {
 		kind = "blocking"
 	}
 	p.say("\n## Open finding %s (%s, %s), raised by %s at %s", s.ID, s.Severity, kind, s.RaisedBy, thread.Short(t.RoundAt(s.Round).HeadSHA))
-	p.fence("The claim", s.Title+"\n"+place(s.Path, s.Line, s.EndLine)+"\n\n"+s.Body.Value)
+	p.fence("The claim", s.Title+"\n"+thread.Place(s.Path, s.Line, s.EndLine)+"\n\n"+s.Body.Value)
 	for _, v := range s.Counted {
 		label := fmt.Sprintf("%s voted %s in round %d", v.Harness, v.Choice, v.Round)
 		if v.Reason.Value == "" {

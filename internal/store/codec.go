@@ -78,3 +78,22 @@ func Retry(ctx context.Context, attempt func() error) error {
 		}
 	}
 }
+
+// Edit commits what edit does to the record at key, which may be absent, with whatever edit adds to the commit.
+func Edit[T any](ctx context.Context, s Store, key string, edit func(*T, *Commit) error) error {
+	return Retry(ctx, func() error {
+		v, version, err := Load[T](ctx, s, key)
+		if err != nil {
+			return err
+		}
+		c := &Commit{}
+		c.Expect(key, version)
+		if err := edit(&v, c); err != nil {
+			return err
+		}
+		if err := c.Save(key, &v); err != nil {
+			return err
+		}
+		return s.Commit(ctx, c)
+	})
+}
