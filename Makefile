@@ -8,9 +8,12 @@ TOOL_CACHE   ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/conclave-tools
 LINT         := $(TOOL_CACHE)/golangci-lint-$(LINT_VERSION)/golangci-lint
 
 export TOOL_CACHE
+GREMLINS_VERSION := v0.6.0
+GREMLINS         := $(TOOL_CACHE)/gremlins-$(GREMLINS_VERSION)/gremlins
+
 export PATH := $(PATH):$(CURDIR)/.tools/test/bin
 
-.PHONY: help build setup test lint tidy check bench check-chart check-alerts check-image check-release check-packaging
+.PHONY: help build setup test lint tidy check bench mutation check-chart check-alerts check-image check-release check-packaging
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -37,6 +40,9 @@ bench: ## Run the benchmarks (ARGS)
 	@scripts/setup.sh redis-server
 	cd bench && go run . $(ARGS)
 
+mutation: $(GREMLINS) ## Mutate the rules and the lock, and list what the tests miss
+	scripts/mutation.sh $(GREMLINS) ./turnlock ./gate ./consensus
+
 check-chart: ## Check the Helm chart with helm and a real kube-apiserver
 	scripts/check-chart.sh
 
@@ -53,3 +59,6 @@ check-packaging: check-chart check-alerts check-image check-release ## All four 
 
 $(LINT):
 	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+
+$(GREMLINS):
+	GOBIN=$(@D) go install github.com/go-gremlins/gremlins/cmd/gremlins@$(GREMLINS_VERSION)
