@@ -1,6 +1,9 @@
 package thread
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // Stance is how a review relates to the ones before it.
 type Stance string
@@ -56,6 +59,14 @@ type Usage struct {
 	InputTokens  int64   `json:"input_tokens,omitempty"`
 	OutputTokens int64   `json:"output_tokens,omitempty"`
 	CostUSD      float64 `json:"cost_usd,omitempty"`
+}
+
+// Add counts more usage in. The model is the last that was named.
+func (u *Usage) Add(more Usage) {
+	u.Model = cmp.Or(more.Model, u.Model)
+	u.InputTokens += more.InputTokens
+	u.OutputTokens += more.OutputTokens
+	u.CostUSD += more.CostUSD
 }
 
 // Check refuses figures that cannot be true. No usage is fine.
