@@ -133,7 +133,7 @@ func (c *client) do(ctx context.Context, r request, read func([]byte) error) (an
 		err = wrapped.Err
 	}
 	if err != nil {
-		return answer{}, fmt.Errorf("%s %s: %w", r.method, r.path, err)
+		return answer{}, callError{fmt.Errorf("%s %s: %w", r.method, r.path, err)}
 	}
 	return ans, nil
 }

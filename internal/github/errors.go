@@ -78,6 +78,14 @@ type unsentError struct{ error }
 
 func (e unsentError) Unwrap() error { return e.error }
 
+// callError is any failure of a call.
+type callError struct{ error }
+
+func (e callError) Unwrap() error { return e.error }
+
+// Failed reports whether err comes from a call to GitHub, whatever went wrong with it.
+func Failed(err error) bool { return is[callError](err) }
+
 // Refused says that GitHub surely stored nothing. After any other failure of a write, look before writing again.
 func Refused(err error) bool {
 	if status := statusOf(err); status >= 400 && status < 499 && status != http.StatusRequestTimeout {

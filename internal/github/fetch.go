@@ -34,7 +34,7 @@ func (f fetcher) RoundTrip(req *http.Request) (*http.Response, error) {
 		if req.Body != nil {
 			_ = req.Body.Close()
 		}
-		return nil, fmt.Errorf("fetching %s: %w", f.repo.name, err)
+		return nil, callError{fmt.Errorf("fetching %s: %w", f.repo.name, err)}
 	}
 	return resp, nil
 }
