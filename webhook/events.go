@@ -98,11 +98,16 @@ func takeReviewComment(p *payload, d *Delivery) error {
 
 func takeComment(p *payload, d *Delivery, c *Comment) error {
 	c.ID, c.Body, c.Author, c.CreatedAt = p.Comment.ID, p.Comment.Body, p.Comment.User.user(), p.Comment.CreatedAt
-	if c.Author.Bot || (c.InReplyTo == 0 && !strings.Contains(strings.ToLower(c.Body), "/conclave")) {
+	if !c.Matters() {
 		return errNoInterest
 	}
 	d.Comment = c
 	return need(d, c.ID > 0 && c.Pull > 0, "comment.id and the pull request's number")
+}
+
+// Matters reports whether a comment could be a command, or a reply to a finding.
+func (c *Comment) Matters() bool {
+	return !c.Author.Bot && (c.InReplyTo != 0 || strings.Contains(strings.ToLower(c.Body), "/conclave"))
 }
 
 func takeReview(p *payload, d *Delivery) error {

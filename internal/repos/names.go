@@ -19,7 +19,11 @@ func (r *Repo) present() []store.Entry {
 	if r.Name == "" {
 		return nil
 	}
-	return []store.Entry{{Index: presentIndex, Member: nameMember(r.Name, r.ID)}}
+	entries := []store.Entry{{Index: presentIndex, Member: nameMember(r.Name, r.ID)}}
+	if !r.Gone {
+		entries = append(entries, store.Entry{Index: installedIndex + Group(r.Installation), Member: nameMember(r.Name, r.ID)})
+	}
+	return entries
 }
 
 // Listed is a repository's id and its name in lower case.
@@ -47,6 +51,11 @@ func (s *Service) list(ctx context.Context, r store.Range) iter.Seq2[Listed, err
 // All lists every repository that has a record, by name.
 func (s *Service) All(ctx context.Context) iter.Seq2[Listed, error] {
 	return s.list(ctx, store.Range{Index: presentIndex})
+}
+
+// Installed lists the repositories that an installation is recorded to cover.
+func (s *Service) Installed(ctx context.Context, installation int64) iter.Seq2[Listed, error] {
+	return s.list(ctx, store.Range{Index: installedIndex + Group(installation)})
 }
 
 // Known finds a record by name, without asking GitHub; nil if there is none. Of the repositories that have had the

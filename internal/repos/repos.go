@@ -23,9 +23,10 @@ import (
 
 const (
 	// nameIndex has "name id" for every name that a repository has had, in lower case; presentIndex for its present one.
-	nameIndex    = "repo-names"
-	presentIndex = "repos"
-	cacheSize    = 4096
+	nameIndex      = "repo-names"
+	presentIndex   = "repos"
+	installedIndex = "installed/"
+	cacheSize      = 4096
 )
 
 // Facts is what GitHub says of a repository.
@@ -158,10 +159,15 @@ func (s *Service) ask(ctx context.Context, id int64, name string) (facts Facts, 
 		return facts, false, err
 	}
 	info, err := s.github.Repo(installation.ID, id, name).Info(ctx)
-	if errors.Is(err, github.ErrNotFound) {
+	if errors.Is(err, github.ErrNotFound) || LostAccess(err) {
 		return facts, false, nil
 	}
 	return FactsOf(installation.ID, info), err == nil, err
+}
+
+// LostAccess reports whether a call failed because its installation is suspended or removed.
+func LostAccess(err error) bool {
+	return errors.Is(err, github.ErrSuspended) || errors.Is(err, github.ErrUninstalled)
 }
 
 // change commits what edit does to a copy of the record, and returns the result.

@@ -3,6 +3,7 @@ package reviews
 import (
 	"context"
 	"fmt"
+	"iter"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,8 +18,9 @@ import (
 )
 
 const (
-	commitIndex  = "heads"   // Commit and thread id
-	dormantIndex = "dormant" // ids of the open pull requests that a change of policy could bring under review
+	commitIndex   = "heads"    // Commit and thread id
+	objectedIndex = "objected" // ids of the threads that only a maintainer's objection holds back
+	dormantIndex  = "dormant"  // ids of the open pull requests that a change of policy could bring under review
 )
 
 // stateIndex lists the threads in a state, of one repository or of all for 0, as "round start_id".
@@ -54,6 +56,9 @@ func entries(j *Judged, now time.Time) []store.Entry {
 	}
 	if due := j.NextChange(j.Thread, now); !due.IsZero() {
 		all = append(all, jobs.Timer(jobs.Timers, "", id, due))
+	}
+	if j.Reason == consensus.Objection {
+		all = append(all, store.Entry{Index: objectedIndex, Member: id})
 	}
 	if j.State == consensus.Closed && !pull.Closed {
 		all = append(all, store.Entry{Index: dormantIndex, Member: id})
@@ -99,6 +104,19 @@ func (s *Service) OnCommit(ctx context.Context, commit string) ([]*Judged, error
 	all = slices.DeleteFunc(all, func(j *Judged) bool { return Commit(j.Pull.RepoID, j.Pull.HeadSHA) != commit })
 	slices.SortFunc(all, func(a, b *Judged) int { return a.Pull.Number - b.Pull.Number })
 	return all, err
+}
+
+// Objected lists the pull requests of a repository that only a maintainer's objection holds back.
+func (s *Service) Objected(ctx context.Context, repoID int64) iter.Seq2[int, error] {
+	prefix := strconv.FormatInt(repoID, 10) + "-"
+	return func(yield func(int, error) bool) {
+		for id, err := range store.Members(ctx, s.Store, store.Prefixed(objectedIndex, prefix)) {
+			number, _ := strconv.Atoi(strings.TrimPrefix(id, prefix)) // the server wrote it
+			if !yield(number, err) {
+				return
+			}
+		}
+	}
 }
 
 // Count is how many threads are in a state, in one repository or in all for 0.
