@@ -1,0 +1,72 @@
+package checkout_test
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/conclave/conclave/internal/checkout"
+	"github.com/conclave/conclave/internal/gittest"
+)
+
+// BenchmarkTurn is the runner's own work on a review: fetch, check out, write and read the diff. A warm turn is on a
+// commit that the mirror has not seen. worktree-add is the yardstick.
+func BenchmarkTurn(b *testing.B) {
+	for _, size := range []int{100, 50_000} {
+		b.Run(fmt.Sprintf("files=%d", size), func(b *testing.B) {
+			origin := gittest.New(b, "--bare")
+			base := importCommit(b, origin, size, 1, "")
+			turn := func(b *testing.B, m *checkout.Mirror, head string) {
+				if err := m.Fetch(b.Context(), origin.Dir, token, head, base); err != nil {
+					b.Fatal(err)
+				}
+				tree := must(m.Checkout(b.Context(), head))
+				defer tree.Close()
+				must(checkout.ChangedLines(must(tree.WriteDiff(b.Context(), base, "change.diff"))))
+			}
+			head := importCommit(b, origin, size, size/10, base)
+			b.Run("worktree-add", func(b *testing.B) {
+				for b.Loop() {
+					origin.Git("worktree", "add", "--quiet", "--detach", filepath.Join(b.TempDir(), "tree"), head)
+				}
+			})
+			b.Run("cold", func(b *testing.B) {
+				for b.Loop() {
+					turn(b, checkout.Open(b.TempDir(), "server", "acme/shop"), head)
+				}
+			})
+			b.Run("warm", func(b *testing.B) {
+				m := checkout.Open(b.TempDir(), "server", "acme/shop")
+				turn(b, m, head)
+				for b.Loop() {
+					b.StopTimer()
+					head = importCommit(b, origin, size, size/10, head)
+					b.StartTimer()
+					turn(b, m, head)
+				}
+			})
+		})
+	}
+}
+
+// importCommit rewrites one in every step of size files, on top of the parent if there is one.
+func importCommit(b *testing.B, repo *gittest.Repo, size, step int, parent string) string {
+	var stream strings.Builder
+	stream.WriteString("commit refs/heads/main\ncommitter T <t@example.com> 1 +0000\ndata 0\n")
+	if parent != "" {
+		stream.WriteString("from " + parent + "\n")
+	}
+	for i := 0; i < size; i += step {
+		content := strings.Repeat(fmt.Sprintf("// file %d after %s\n", i, parent), 20)
+		fmt.Fprintf(&stream, "M 100644 inline pkg%d/file%d.go\ndata %d\n%s\n", i/50, i, len(content), content)
+	}
+	cmd := exec.Command("git", "fast-import", "--quiet")
+	cmd.Dir, cmd.Stdin, cmd.Stderr = repo.Dir, strings.NewReader(stream.String()), os.Stderr
+	if err := cmd.Run(); err != nil {
+		b.Fatal(err)
+	}
+	return repo.Git("rev-parse", "main")
+}
