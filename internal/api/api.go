@@ -72,6 +72,7 @@ func (a *API) Mount(router *mux.Router) {
 		}
 		paths[op.path][op.method] = a.handler(op)
 	}
+	router.Handle("/mcp", methods{http.MethodPost: a.mcpHandler(operations)})
 	router.Handle("/openapi.json", methods{http.MethodGet: a.openAPIHandler(operations)})
 	router.NotFoundHandler = refusing(thread.Refuse(thread.NotFound, "there is nothing at this path; /openapi.json lists the calls"))
 	router.MethodNotAllowedHandler = refusing(thread.Refuse(methodNotAllowed, "this path does not take that method"))

@@ -11,7 +11,6 @@ import (
 
 	"github.com/gorilla/mux"
 
-	"github.com/conclave/conclave/internal/wire"
 	"github.com/conclave/conclave/thread"
 )
 
@@ -53,7 +52,7 @@ func (a *API) handler(op *operation) http.Handler {
 		case op.stream != nil:
 			return op.stream(w, r, c)
 		case op.method != http.MethodGet:
-			if input, err = readBody(w, r, cmp.Or(op.maxBody, wire.MaxRequestBytes)); err != nil {
+			if input, err = readBody(w, r, op.bodyLimit()); err != nil {
 				return err
 			}
 		}

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"net/http"
@@ -28,6 +29,8 @@ type spec struct {
 	maxBody      int64 // wire.MaxRequestBytes unless given
 	scarce       bool  // it counts against the limit on resolves
 }
+
+func (s *spec) bodyLimit() int64 { return cmp.Or(s.maxBody, wire.MaxRequestBytes) }
 
 // access is how a caller shows who it is.
 type access int

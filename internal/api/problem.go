@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"slices"
 	"strconv"
 	"time"
 
@@ -46,10 +47,8 @@ var codesByStatus = map[int][]thread.Code{
 // StatusOf is the HTTP status of a refusal's code.
 func StatusOf(code thread.Code) int {
 	for status, codes := range codesByStatus {
-		for _, known := range codes {
-			if known == code {
-				return status
-			}
+		if slices.Contains(codes, code) {
+			return status
 		}
 	}
 	return http.StatusInternalServerError
