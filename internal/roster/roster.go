@@ -93,7 +93,13 @@ func (s *Service) Decide(ctx context.Context, attempt func(*Snapshot) error) err
 			}
 		}
 		defer func() { snapshot = nil }()
-		return attempt(snapshot)
+		err = attempt(snapshot)
+		if thread.CodeOf(err) != "" { // a refusal commits nothing, so no Guard has vouched for it
+			if current, unread := s.Current(ctx); unread == nil && current.Version != snapshot.Version {
+				return store.ErrConflict
+			}
+		}
+		return err
 	})
 }
 
