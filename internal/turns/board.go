@@ -78,15 +78,12 @@ func (b *board) apply(removed, added []string) {
 	}
 }
 
-// replace makes the board hold exactly these members.
+// replace makes the board hold exactly these members, all free: one that this process claimed may have been withdrawn
+// and offered again unheard.
 func (b *board) replace(members []string) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	for member := range b.offers {
-		if _, kept := slices.BinarySearch(members, member); !kept {
-			b.remove(member)
-		}
-	}
+	b.offers, b.byKey, b.shelves = map[string]*offer{}, map[string]*shelf{}, nil
 	for _, member := range members {
 		b.add(member)
 	}
