@@ -68,7 +68,8 @@ func (s *Service) RecordFix(ctx context.Context, caller *roster.Caller, id strin
 	if err != nil {
 		return nil, err
 	}
-	if j.LastRoundAt(req.Commit) == 0 {
+	mayBeAuthor := len(caller.Logins) > 0 || consensus.CheckAuthor(j.Thread, caller.Harness) == nil
+	if mayBeAuthor && j.LastRoundAt(req.Commit) == 0 {
 		if _, err := s.Reread(ctx, j.Pull.RepoID, j.Pull.Number, nil); err != nil {
 			return nil, err
 		}
