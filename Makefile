@@ -7,13 +7,13 @@ LINT_VERSION := v2.15.0
 TOOL_CACHE   ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/conclave-tools
 LINT         := $(TOOL_CACHE)/golangci-lint-$(LINT_VERSION)/golangci-lint
 
-export TOOL_CACHE
 GREMLINS_VERSION := v0.6.0
 GREMLINS         := $(TOOL_CACHE)/gremlins-$(GREMLINS_VERSION)/gremlins
 
+export TOOL_CACHE
 export PATH := $(PATH):$(CURDIR)/.tools/test/bin
 
-.PHONY: help build setup test lint tidy check bench mutation check-chart check-alerts check-image check-release check-packaging
+.PHONY: help agents build setup test lint tidy check bench mutation check-chart check-alerts check-image check-release check-packaging
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -42,6 +42,11 @@ bench: ## Run the benchmarks (ARGS)
 
 mutation: $(GREMLINS) ## Mutate the rules and the lock, and list what the tests miss
 	scripts/mutation.sh $(GREMLINS) ./turnlock ./gate ./consensus
+
+AGENT_TOOLS ?= $(CURDIR)/.tools/agents
+agents: $(LINT) ## Run the real Claude Code, Codex, Gemini and golangci-lint against a stand-in model (needs npm)
+	npm install --prefix $(AGENT_TOOLS) --no-audit --no-fund @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.4 @google/gemini-cli@0.72.0
+	PATH="$(AGENT_TOOLS)/node_modules/.bin:$(dir $(LINT)):$$PATH" go test -tags agents -count 1 -timeout 20m -run '^TestReal' $(TESTFLAGS) ./internal/agent/...
 
 check-chart: ## Check the Helm chart with helm and a real kube-apiserver
 	scripts/check-chart.sh
