@@ -71,7 +71,11 @@ func (p *page) findings(t *thread.Thread, g *gate.Result) {
 		}
 	}
 	if settled.Len() > 0 {
-		p.say("\n## Settled findings\nThese need no vote and must not be raised again. Only if a fixed one is back at this head, vote confirm on it.")
+		again := "vote confirm on it"
+		if t.Turns.Live.Advisor {
+			again = "report it anew"
+		}
+		p.say("\n## Settled findings\nThese need no vote and must not be raised again. Only if a fixed one is back at this head, %s.", again)
 		p.fence("Settled", settled.String())
 	}
 }
@@ -99,7 +103,7 @@ func (p *page) openFinding(t *thread.Thread, s *gate.Standing) {
 			p.fence("The note on that fix", fix.Note.Value)
 		}
 	}
-	if slices.Contains(gate.FlaggedHeads(t, s.Finding), t.Turns.Live.HeadSHA) {
+	if live := t.Turns.Live; !live.Advisor && slices.Contains(gate.FlaggedHeads(t, s.Finding), live.HeadSHA) {
 		p.say("It was raised or confirmed at this very head, so the vote is confirm or deny.")
 	}
 }
