@@ -17,6 +17,7 @@ type Thread struct {
 	Pull        Pull      `json:"pull"`
 	Uninstalled bool      `json:"uninstalled,omitempty"`
 	Terms       Terms     `json:"terms"`
+	Unread      string    `json:"unread,omitempty"` // why the round's terms could not be read
 	Rounds      []Round   `json:"rounds"`
 	Reviews     []Review  `json:"reviews,omitempty"`
 	Findings    []Finding `json:"findings,omitempty"`

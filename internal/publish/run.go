@@ -22,6 +22,7 @@ const straggle = time.Minute
 
 // published is the check run that was last written on a commit.
 type published struct {
+	reviews.CheckProblem
 	RunID      int64     `json:"run_id,omitempty"`
 	Conclusion string    `json:"conclusion,omitempty"`
 	Digest     string    `json:"digest,omitempty"`
@@ -114,6 +115,7 @@ func (r *run) write(ctx context.Context, w *wanted, guards *store.Commit, final 
 	id, err := r.send(held, w)
 	if err != nil {
 		if github.Refused(err) {
+			before.Problem = err.Error()
 			_, _ = r.hold(ctx, &store.Commit{}, before) // if this fails too, the next pass looks at GitHub
 		}
 		return fmt.Errorf("write the check run on %s: %w", r.job.Key, err)

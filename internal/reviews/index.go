@@ -42,6 +42,11 @@ func Commit(repoID int64, sha string) string { return strconv.FormatInt(repoID, 
 // CheckKey is the key of the record of what has been published on a Commit.
 func CheckKey(commit string) string { return "check/" + commit }
 
+// CheckProblem is the part of that record which the API shows.
+type CheckProblem struct {
+	Problem string `json:"problem,omitempty"` // why GitHub refused the last write
+}
+
 // entries derives all of a thread's index entries.
 func entries(j *Judged, now time.Time) []store.Entry {
 	id, pull, started := j.ID(), &j.Pull, j.Current().StartedAt

@@ -38,12 +38,11 @@ func (s *Service) List(ctx context.Context, caller *roster.Caller, q wire.Thread
 	}
 	page := &wire.Threads{Threads: make([]*wire.Thread, len(found))}
 	for i, j := range found {
-		if q.PRURL != "" {
-			if err := s.Fill(ctx, j.Thread); err != nil {
-				return nil, err
-			}
+		if q.PRURL == "" {
+			page.Threads[i] = view.Thread(j.Thread, j.Judgement, s.GitHub.WebURL())
+		} else if page.Threads[i], err = s.shown(ctx, j, nil); err != nil {
+			return nil, err
 		}
-		page.Threads[i] = view.Thread(j.Thread, j.Judgement, s.GitHub.WebURL())
 	}
 	if cursor != "" {
 		page.NextCursor = &cursor

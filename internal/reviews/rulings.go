@@ -1,10 +1,12 @@
 package reviews
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/conclave/conclave/consensus"
 	"github.com/conclave/conclave/internal/roster"
+	"github.com/conclave/conclave/internal/store"
 	"github.com/conclave/conclave/internal/view"
 	"github.com/conclave/conclave/internal/wire"
 	"github.com/conclave/conclave/thread"
@@ -18,7 +20,10 @@ func (s *Service) shown(ctx context.Context, j *Judged, err error) (*wire.Thread
 	if err != nil {
 		return nil, err
 	}
-	return view.Thread(j.Thread, j.Judgement, s.GitHub.WebURL()), nil
+	shown := view.Thread(j.Thread, j.Judgement, s.GitHub.WebURL())
+	check, _, err := store.Load[CheckProblem](ctx, s.Store, CheckKey(Commit(j.Pull.RepoID, j.Pull.HeadSHA)))
+	shown.Problem = cmp.Or(shown.Problem, check.Problem)
+	return shown, err
 }
 
 // IsMaintainer reports whether a GitHub login is a person with write access to the thread's repository.

@@ -26,8 +26,11 @@ func (s *Service) prepareOrDefer(ctx context.Context, tx *Tx, repo *repos.Repo) 
 }
 
 // prepare brings a thread in line with its repository, and reads its round's terms if they are not current.
-func (s *Service) prepare(ctx context.Context, tx *Tx, repo *repos.Repo) error {
+func (s *Service) prepare(ctx context.Context, tx *Tx, repo *repos.Repo) (err error) {
 	defer func() {
+		if tx.Unread = ""; err != nil && !tx.Terms.Read {
+			tx.Unread = thread.Clip(err.Error(), thread.MaxPath)
+		}
 		repo.Guard(tx.Commit)
 		consensus.Advance(tx.Thread, tx.Roster, tx.Now) // a login that has just come to light may be a harness's
 	}()

@@ -23,7 +23,7 @@ type Thread struct {
 	Fork           bool      `json:"fork" jsonschema:"the head is an outsider's"`
 	State          string    `json:"state"`
 	Reason         string    `json:"reason"`
-	Problem        string    `json:"problem,omitempty" jsonschema:"why the policy file is invalid"`
+	Problem        string    `json:"problem,omitempty" jsonschema:"why the policy is invalid or cannot be read, or why GitHub refuses the check run"`
 	Round          int       `json:"round"`
 	RoundStartedAt time.Time `json:"round_started_at"`
 	ReviewCount    int       `json:"review_count"`
