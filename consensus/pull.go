@@ -84,7 +84,9 @@ func PushedBy(t *thread.Thread, head, login string) {
 		return
 	}
 	addLogins(t, login)
-	t.Unproven = slices.DeleteFunc(t.Unproven, func(sha string) bool { return sha == head })
+	if slices.Contains(t.Unproven, head) {
+		t.Unproven, t.Terms.Read = slices.DeleteFunc(t.Unproven, func(sha string) bool { return sha == head }), false
+	}
 	for i := range t.Rounds {
 		if round := &t.Rounds[i]; round.HeadSHA == head && round.Pusher == "" {
 			round.Pusher, t.Terms.Read = login, false
@@ -95,7 +97,7 @@ func PushedBy(t *thread.Thread, head, login string) {
 // Missed takes in that a push replaced a head which the thread never heard of, so that its pusher is not known.
 func Missed(t *thread.Thread, head string) {
 	if t.LastRoundAt(head) == 0 && !slices.Contains(t.Unproven, head) {
-		t.Unproven = append(t.Unproven, head)
+		t.Unproven, t.Terms.Read = append(t.Unproven, head), false
 	}
 }
 

@@ -39,6 +39,7 @@ var verbs = map[string]func(*world, command) error{
 		consensus.Observe(w.t, old, w.now)
 	}),
 	"pusher":  always(func(w *world, c command) { consensus.PushedBy(w.t, sha(c.word(0)), c.word(1)) }),
+	"missed":  always(func(w *world, c command) { consensus.Missed(w.t, sha(c.word(0))) }),
 	"commits": always(func(w *world, c command) { consensus.WrittenBy(w.t, c.list("by"), c.has("verified")) }),
 	"relocate": always(func(w *world, c command) {
 		w.pull.Repo = c.word(0)
