@@ -14,6 +14,11 @@ import (
 )
 
 type root struct {
+	Review reviewCmd `cmd:"" group:"Reviewing" help:"Review the working tree with the agents on this machine. It needs no server."`
+	Runner runCmd    `cmd:"" name:"run" group:"Reviewing" help:"Be a harness: take turns from a server, and have an agent do them."`
+	Wait   waitCmd   `cmd:"" group:"Reviewing" help:"Wait for the verdict on a pull request, and print its open findings."`
+	Policy policyCmd `cmd:"" group:"Reviewing" help:"Check a policy file."`
+
 	Invite    inviteCmd    `cmd:"" group:"Harnesses" help:"Make a single-use code with which a harness can join."`
 	Join      joinCmd      `cmd:"" group:"Harnesses" help:"Spend an invite, and get a harness's token."`
 	Harnesses harnessesCmd `cmd:"" group:"Harnesses" help:"List the harnesses that have joined."`

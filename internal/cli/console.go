@@ -57,7 +57,7 @@ func inert(text string) string {
 func (c *console) render(arg any) any {
 	switch arg := arg.(type) {
 	case styled:
-		if !c.colour {
+		if !c.colour || arg.text == "" {
 			return inert(arg.text)
 		}
 		return color.New(arg.style).Sprint(inert(arg.text))

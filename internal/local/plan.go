@@ -15,8 +15,6 @@ import (
 	"github.com/conclave/conclave/thread"
 )
 
-const policyFile = ".github/conclave.yml"
-
 // Plan is what is about to be reviewed, and on what terms.
 type Plan struct {
 	Branch, Base string
@@ -69,9 +67,9 @@ func (s *sitting) seat() []string {
 
 // readTerms refuses a policy that these families could never satisfy, before any of them is paid for.
 func readTerms(ctx context.Context, snapshot *checkout.Snapshot, families []string) (terms thread.Terms, err error) {
-	file, err := snapshot.BaseFile(ctx, policyFile)
+	file, err := snapshot.BaseFile(ctx, policy.Path)
 	if err != nil {
-		return terms, fmt.Errorf("read %s on %s: %w", policyFile, snapshot.Base, err)
+		return terms, fmt.Errorf("read %s on %s: %w", policy.Path, snapshot.Base, err)
 	}
 	defaults := thread.DefaultPolicy()
 	if len(families) == 1 {
@@ -79,7 +77,7 @@ func readTerms(ctx context.Context, snapshot *checkout.Snapshot, families []stri
 	}
 	p, err := policy.Parse(defaults, file)
 	if err != nil {
-		return terms, fmt.Errorf("%s on %s is invalid: %w", policyFile, snapshot.Base, err)
+		return terms, fmt.Errorf("%s on %s is invalid: %w", policy.Path, snapshot.Base, err)
 	}
 	terms = p.Terms(thread.Change{Files: snapshot.Files})
 	terms.Label, terms.Settle, terms.StallAfter = "", 0, 0 // these are about waiting on GitHub

@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -46,7 +45,7 @@ func (a *Attempt) Run(ctx context.Context) error {
 	a.Report(Working, "")
 	for {
 		result, err := a.Agent.Run(ctx, task)
-		a.spend(result.Usage)
+		a.Usage.Add(result.Usage)
 		if err != nil {
 			return err
 		}
@@ -81,13 +80,6 @@ func (a *Attempt) task(ctx context.Context, tree *checkout.Tree) (task agent.Tas
 	}
 	task.Changed, err = checkout.ChangedLines(task.DiffFile)
 	return task, err
-}
-
-func (a *Attempt) spend(u thread.Usage) {
-	a.Usage.Model = cmp.Or(u.Model, a.Usage.Model)
-	a.Usage.InputTokens += max(u.InputTokens, 0)
-	a.Usage.OutputTokens += max(u.OutputTokens, 0)
-	a.Usage.CostUSD += max(u.CostUSD, 0)
 }
 
 // complete adds what the harness knows to the agent's answer: the cost, and a fix's files unless it lists its own.

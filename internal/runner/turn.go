@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"math"
 	"time"
 
@@ -61,8 +62,11 @@ func (r *Runner) take(ctx context.Context, turn *wire.Turn) (failed bool, err er
 	end.Elapsed, end.Usage = time.Since(started), attempt.Usage
 	_, err = r.ledger.add(time.Now(), 0, attempt.Usage.CostUSD)
 	r.report(end)
-	if errors.Is(failure, agent.ErrSetup) {
-		err = failure
+	switch {
+	case errors.Is(failure, agent.ErrSetup):
+		err = fmt.Errorf("stopped, since every turn would fail the same way: %w", failure)
+	case failure == nil && r.Daily.USD > 0 && !r.AdvisorOnly && attempt.Usage == thread.Usage{}:
+		err = errors.New("stopped, since the agent reported no usage and --daily-usd cannot hold; have it fill in usage.cost_usd, or use --daily-turns")
 	}
 	return end.Step == Failed, err
 }
