@@ -37,7 +37,7 @@ func (r *Review) open(ctx context.Context, workspace *checkout.Workspace, snapsh
 	}
 	branch, now := cmp.Or(workspace.Branch, thread.Short(workspace.Head)), time.Now()
 	consensus.Observe(&s.thread, thread.Pull{
-		Repo: filepath.Base(workspace.Root), Title: branch, Body: thread.Prose(thread.Clip(snapshot.Log, thread.MaxBody)),
+		Repo: "local/" + filepath.Base(workspace.Root), Title: branch, Body: thread.Prose(thread.Clip(snapshot.Log, thread.MaxBody)),
 		HeadSHA: snapshot.Head, BaseRef: snapshot.Base, BaseTip: snapshot.BaseTip, UpdatedAt: now,
 	}, now)
 	s.thread.Current().MergeBase = snapshot.MergeBase
@@ -60,7 +60,7 @@ func (s *sitting) seat() []string {
 		} else {
 			families[r.Family], s.queue = true, append(s.queue, r)
 		}
-		s.roster.Harnesses[r.Name] = &thread.Harness{Slug: r.Name, Grant: thread.Grant{Family: r.Family, Roles: []thread.Role{role}}}
+		s.roster.Harnesses[r.Name] = &thread.Harness{Slug: r.Name, Grant: thread.Grant{Family: r.Family, Repos: []string{"*/*"}, Roles: []thread.Role{role}}}
 	}
 	return slices.Sorted(maps.Keys(families))
 }
