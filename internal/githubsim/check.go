@@ -103,9 +103,10 @@ func (r CheckRun) MarshalJSON() ([]byte, error) {
 }
 
 type commitChecks struct {
-	runs    []*CheckRun   // every App's, oldest first
-	history []CheckRun    // the App's own, after each write
-	changed chan struct{} // closed at the next write, if anyone waits
+	runs     []*CheckRun // every App's, oldest first
+	history  []CheckRun  // the App's own, after each write
+	statuses []commitStatus
+	changed  chan struct{} // closed at the next write, if anyone waits
 }
 
 func (r *repo) checksOn(sha string) *commitChecks {

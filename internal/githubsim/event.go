@@ -8,19 +8,25 @@ import (
 
 // event holds the fields of every kind of payload, in the order in which GitHub sends them.
 type event struct {
-	Action       string    `json:"action,omitempty"`
-	Number       int       `json:"number,omitempty"`
-	Ref          string    `json:"ref,omitempty"`
-	Before       string    `json:"before,omitempty"`
-	After        string    `json:"after,omitempty"`
-	Changes      *changes  `json:"changes,omitempty"`
-	Pull         *PullInfo `json:"pull_request,omitempty"`
-	Label        *Label    `json:"label,omitempty"`
-	CheckRun     *CheckRun `json:"check_run,omitempty"`
-	CheckSuite   *suite    `json:"check_suite,omitempty"`
-	Repositories []repoRef `json:"repositories,omitzero"`
-	Added        []repoRef `json:"repositories_added,omitzero"`
-	Removed      []repoRef `json:"repositories_removed,omitzero"`
+	Action       string      `json:"action,omitempty"`
+	Number       int         `json:"number,omitempty"`
+	Ref          string      `json:"ref,omitempty"`
+	Before       string      `json:"before,omitempty"`
+	After        string      `json:"after,omitempty"`
+	Changes      *changes    `json:"changes,omitempty"`
+	Reason       string      `json:"reason,omitempty"`
+	Issue        *Issue      `json:"issue,omitempty"`
+	Comment      *Comment    `json:"comment,omitempty"`
+	Review       *Review     `json:"review,omitempty"`
+	MergeGroup   *MergeGroup `json:"merge_group,omitempty"`
+	Requested    *Action     `json:"requested_action,omitempty"`
+	Pull         *PullInfo   `json:"pull_request,omitempty"`
+	Label        *Label      `json:"label,omitempty"`
+	CheckRun     *CheckRun   `json:"check_run,omitempty"`
+	CheckSuite   *suite      `json:"check_suite,omitempty"`
+	Repositories []repoRef   `json:"repositories,omitzero"`
+	Added        []repoRef   `json:"repositories_added,omitzero"`
+	Removed      []repoRef   `json:"repositories_removed,omitzero"`
 	*pushDetails
 	Repository   *RepoInfo `json:"repository,omitempty"`
 	Sender       User      `json:"sender"`

@@ -25,6 +25,10 @@ type Label struct {
 	Name string `json:"name"`
 }
 
+func toLabels(names []string) []Label {
+	return mapped(names, func(name string) Label { return Label{name} })
+}
+
 // issue is what issues and pull requests have in common.
 type issue struct {
 	repo             *repo
@@ -35,6 +39,7 @@ type issue struct {
 	labels           []Label
 	created, updated time.Time
 	closed           *time.Time
+	stateReason      string
 }
 
 func (i *issue) open() bool { return i.closed == nil }
@@ -54,6 +59,7 @@ type pull struct {
 	base             *commit // as of the last push or retarget: like GitHub's, it does not follow the base branch
 	draft            bool
 	mergeCommit      *commit
+	reviews          []*Review
 	mergedBy         *User
 	asked            [2]*commit // the base and head of the last question about mergeability
 }
@@ -123,7 +129,7 @@ func (s *Sim) openPull(r, source *repo, opts PullOptions, actor string) (*pull, 
 		return nil, invalid("No commits between %s and %s", opts.Base, opts.Branch)
 	}
 	p := &pull{issue: s.newIssue(r, 0, opts.Title, opts.Body, actor), headRepo: source, headRef: opts.Branch, baseRef: opts.Base, draft: opts.Draft}
-	p.labels = mapped(opts.Labels, func(name string) Label { return Label{name} })
+	p.labels = toLabels(opts.Labels)
 	r.pulls[p.number], source.pullsFrom[p.headRef] = p, append(source.pullsFrom[p.headRef], p)
 	p.setHead(head)
 	s.touchPull(p, actor, event{Action: "opened"})

@@ -192,4 +192,7 @@ func (s *Sim) land(p *pull, result *commit, actor string) {
 		p.repo.pullsWith[result] = append(p.repo.pullsWith[result], p)
 		s.moveBranch(p.repo, p.baseRef, result, actor)
 	}
+	if p.baseRef == p.repo.defaultBranch {
+		s.closeReferenced(p.repo, prose(p.body)+"\n"+result.message, actor)
+	}
 }

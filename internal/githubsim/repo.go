@@ -36,6 +36,9 @@ type repo struct {
 	installation                      *installation
 	roles                             map[string]string
 	refs                              map[string]*commit
+	issues                            map[int]*issue
+	comments                          []*Comment
+	queue                             []MergeGroup
 	lastNumber                        int
 	pulls                             map[int]*pull
 	pullsFrom                         map[string][]*pull  // by head branch, in this repository or its parent
@@ -85,7 +88,7 @@ func (s *Sim) addRepo(opts RepoOptions, n *network) (*repo, error) {
 		gitDir: filepath.Join(s.dir, strconv.FormatInt(s.nextID(), 10)),
 		roles:  map[string]string{Developer: "write", Maintainer: "admin"},
 		refs:   map[string]*commit{}, pulls: map[int]*pull{}, pullsFrom: map[string][]*pull{}, pullsWith: map[*commit][]*pull{},
-		listings: map[string][]*pull{}, checks: map[string]*commitChecks{}, runs: map[int64]*CheckRun{},
+		issues: map[int]*issue{}, listings: map[string][]*pull{}, checks: map[string]*commitChecks{}, runs: map[int64]*CheckRun{},
 	}
 	if s.repos[r.id] != nil {
 		return nil, invalid("the id %d is taken", r.id)

@@ -1,7 +1,7 @@
 // Package githubsim is a local GitHub on real git repositories, for the demo, tests and benchmarks.
 //
 // It is laid out as Enterprise Server (/api/v3, /api/graphql, pages, and git at /OWNER/REPO.git) and has two faces: the
-// App talks HTTP to it, while a scenario plays the people through Sim, Repo, Pull and Issue. It refuses what GitHub
+// App talks HTTP to it, while a scenario plays the people through Sim, Repo and Pull. It refuses what GitHub
 // refuses, and can lose, repeat and reorder deliveries and fail calls on request.
 //
 // Every method is safe for concurrent use and every action is atomic. State lives in memory and git objects in a
@@ -59,6 +59,8 @@ type Sim struct {
 	limits        Limits
 	calls         []Call
 	counts        Counts
+	grants        map[string]grant
+	mentions      []string
 	observers     []func(CheckRun)
 }
 
@@ -79,7 +81,7 @@ func Start(opts Options) (*Sim, error) {
 	s := &Sim{
 		url: "http://" + listener.Addr().String(), dir: dir, now: opts.Now, app: app, lastID: 1_000_000,
 		users: map[string]User{}, tokens: map[string]*token{}, repos: map[int64]*repo{}, names: map[string]*repo{},
-		outbox: outbox{wake: make(chan struct{}, 1)},
+		grants: map[string]grant{}, outbox: outbox{wake: make(chan struct{}, 1)},
 	}
 	if s.now == nil {
 		s.now = time.Now

@@ -44,7 +44,7 @@ func (h *Repo) PutSynthetic(opts SyntheticPull) (*Pull, error) {
 			return invalid("pull request %d is not synthetic", p.number)
 		}
 		p.title, p.body, p.baseRef, p.draft, p.closed = cmp.Or(opts.Title, "Update files"), opts.Body, opts.Base, opts.Draft, nil
-		p.labels = mapped(opts.Labels, func(name string) Label { return Label{name} })
+		p.labels = toLabels(opts.Labels)
 		p.base = r.add(&commit{sha: opts.BaseSHA, message: "Base", author: p.author, at: s.stamp()})
 		head := r.add(&commit{sha: opts.HeadSHA, parents: []*commit{p.base}, message: p.title, author: p.author, at: s.stamp(), diff: opts.Diff})
 		if r.branch(p.baseRef) == nil {

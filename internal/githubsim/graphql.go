@@ -1,0 +1,103 @@
+package githubsim
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// object is a node of a GraphQL answer, whose shape differs from query to query.
+type object = map[string]any
+
+// graphQLRequest is read by its arguments, not parsed: only reviewThreads and resolveReviewThread exist here, and they
+// answer with a fixed set of fields.
+type graphQLRequest struct {
+	Query     string
+	Variables map[string]json.RawMessage
+}
+
+// argument is the value of a field's argument, given as a literal or a variable.
+func (q graphQLRequest) argument(field, name string) string {
+	m := regexp.MustCompile(`\b` + field + `\s*\([^)]*?\b` + name + `\s*:\s*(\$\w+|"[^"]*"|\d+)`).FindStringSubmatch(q.Query)
+	if m == nil {
+		return ""
+	}
+	if variable, ok := strings.CutPrefix(m[1], "$"); ok {
+		m[1] = strings.TrimPrefix(string(q.Variables[variable]), "null")
+	}
+	return strings.Trim(m[1], `"`)
+}
+
+// graphQL reports failures inside a 200, as GitHub does.
+func (c *call) graphQL() (any, error) {
+	var q graphQLRequest
+	if err := c.decode(&q); err != nil {
+		return nil, err
+	}
+	var data object
+	err := error(invalid("only reviewThreads and resolveReviewThread are simulated"))
+	if id := q.argument("resolveReviewThread", "threadId"); id != "" {
+		data, err = c.resolveThread(id)
+	} else if strings.Contains(q.Query, "reviewThreads") {
+		data, err = c.reviewThreads(q)
+	}
+	if err != nil {
+		kind := cmp.Or(map[int]string{403: "FORBIDDEN", 404: "NOT_FOUND"}[asRefusal(err).status], "UNPROCESSABLE")
+		return object{"data": nil, "errors": []object{{"type": kind, "message": err.Error()}}}, nil
+	}
+	return object{"data": data}, nil
+}
+
+func (c *call) reviewThreads(q graphQLRequest) (object, error) {
+	r := c.names[strings.ToLower(q.argument("repository", "owner")+"/"+q.argument("repository", "name"))]
+	number, _ := strconv.Atoi(q.argument("pullRequest", "number"))
+	size, _ := strconv.Atoi(q.argument("reviewThreads", "first"))
+	after, _ := strconv.ParseInt(q.argument("reviewThreads", "after"), 10, 64)
+	if r == nil || r.pulls[number] == nil {
+		return nil, errNotFound
+	}
+	if err := c.token.permits(r, "pull_requests=read"); err != nil {
+		return nil, err
+	}
+	if size < 1 || size > 100 {
+		return nil, invalid("`first` must be from 1 to 100 on the `reviewThreads` connection")
+	}
+	p := r.pulls[number]
+	threads := filter(p.comments(true), func(m Comment) bool { return m.InReplyTo == 0 && m.ID > after })
+	var cursor string
+	nodes := mapped(firstN(threads, size), func(m Comment) object {
+		cursor = strconv.FormatInt(m.ID, 10)
+		return object{
+			"id": fmt.Sprintf(threadID, r.id, m.ID), "isResolved": m.Resolved, "isOutdated": p.outdates(m),
+			"comments": object{"nodes": []object{{"fullDatabaseId": cursor}}},
+		}
+	})
+	connection := object{"nodes": nodes, "pageInfo": object{"hasNextPage": len(threads) > size, "endCursor": orNull(cursor)}}
+	return object{"repository": object{"pullRequest": object{"reviewThreads": connection}}}, nil
+}
+
+// outdates reports whether the comment's file has changed since.
+func (p *pull) outdates(m Comment) bool {
+	then, thenErr := p.repo.readTree(p.repo.commits[m.CommitID].tree)
+	now, nowErr := p.repo.readTree(p.head.tree)
+	return thenErr != nil || nowErr != nil || then[m.Path] != now[m.Path]
+}
+
+const threadID = "PRRT_%d_%d"
+
+func (c *call) resolveThread(id string) (object, error) {
+	var repoID, commentID int64
+	if _, err := fmt.Sscanf(id, threadID, &repoID, &commentID); err != nil || c.repos[repoID] == nil {
+		return nil, errNotFound
+	}
+	r := c.repos[repoID]
+	m, err := r.comment(commentID)
+	if err := cmp.Or(c.token.permits(r, "pull_requests=write"), c.token.permits(r, "contents=write"), err); err != nil {
+		return nil, err
+	}
+	m.Resolved = true
+	return object{"resolveReviewThread": object{"thread": object{"id": id, "isResolved": true}}}, nil
+}
