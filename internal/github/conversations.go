@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -19,7 +20,8 @@ const (
     pageInfo { hasNextPage endCursor }
   } } }
 }`
-	resolveMutation = `mutation($id: ID!) { resolveReviewThread(input: {threadId: $id}) { thread { isResolved } } }`
+	resolveMutation   = `mutation($id: ID!) { resolveReviewThread(input: {threadId: $id}) { thread { isResolved } } }`
+	unresolveMutation = `mutation($id: ID!) { unresolveReviewThread(input: {threadId: $id}) { thread { isResolved } } }`
 )
 
 type variables struct {
@@ -52,11 +54,20 @@ type conversationsJSON struct {
 	} `json:"repository"`
 }
 
-// ResolveConversation resolves the review conversation whose first comment is first. It is safe to repeat. It needs
-// the permission contents=write.
-func (r Repo) ResolveConversation(ctx context.Context, number int, first int64) error {
+// ResolveConversation resolves each review conversation whose first comment is given. It is safe to repeat, and needs
+// the permission contents=write. If one is missing, it does the others and is ErrNotFound.
+func (r Repo) ResolveConversation(ctx context.Context, number int, firsts ...int64) error {
+	return r.setResolved(ctx, number, firsts, true, resolveMutation)
+}
+
+// ReopenConversation undoes ResolveConversation.
+func (r Repo) ReopenConversation(ctx context.Context, number int, firsts ...int64) error {
+	return r.setResolved(ctx, number, firsts, false, unresolveMutation)
+}
+
+func (r Repo) setResolved(ctx context.Context, number int, firsts []int64, resolved bool, mutation string) error {
 	owner, name, _ := strings.Cut(r.name, "/")
-	ask := variables{Owner: owner, Name: name, Number: number}
+	ask, left := variables{Owner: owner, Name: name, Number: number}, slices.Clone(firsts)
 	for range maxPages {
 		var page conversationsJSON
 		if err := r.graphQL(ctx, conversationsQuery, ask, "pull_requests=read", &page); err != nil {
@@ -64,20 +75,28 @@ func (r Repo) ResolveConversation(ctx context.Context, number int, first int64) 
 		}
 		threads := page.Repository.PullRequest.ReviewThreads
 		for _, t := range threads.Nodes {
-			if len(t.Comments.Nodes) == 0 || t.Comments.Nodes[0].ID != strconv.FormatInt(first, 10) {
+			i := slices.IndexFunc(left, func(first int64) bool {
+				return len(t.Comments.Nodes) > 0 && t.Comments.Nodes[0].ID == strconv.FormatInt(first, 10)
+			})
+			if i < 0 {
 				continue
 			}
-			if t.IsResolved {
-				return nil
+			if left = slices.Delete(left, i, i+1); t.IsResolved == resolved {
+				continue
 			}
-			return r.graphQL(ctx, resolveMutation, variables{ID: t.ID}, "contents=write", new(json.RawMessage))
+			if err := r.graphQL(ctx, mutation, variables{ID: t.ID}, "contents=write", new(json.RawMessage)); err != nil {
+				return err
+			}
+		}
+		if len(left) == 0 {
+			return nil
 		}
 		if !threads.PageInfo.HasNextPage {
 			break
 		}
 		ask.After = threads.PageInfo.EndCursor
 	}
-	return fmt.Errorf("the conversation of comment %d: %w", first, ErrNotFound)
+	return fmt.Errorf("the conversations of comments %v: %w", left, ErrNotFound)
 }
 
 // graphQL runs an operation that needs the given permission. Its failures come with the status 200.

@@ -2,6 +2,7 @@ package github
 
 import (
 	"context"
+	"net/http"
 	"time"
 
 	gh "github.com/google/go-github/v66/github"
@@ -36,6 +37,11 @@ func (r Repo) CreateReview(ctx context.Context, number int, review NewReview) (i
 		CommitID: optional(review.CommitID), Body: new(clip(review.Body, maxText)), Event: new("COMMENT"),
 		Comments: each(review.Comments, InlineComment.draft),
 	})
+}
+
+// EditReview replaces a review's body.
+func (r Repo) EditReview(ctx context.Context, number int, id int64, body string) error {
+	return r.write(ctx, http.MethodPut, r.path("/pulls/%d/reviews/%d", number, id), bodyOf(body), nil)
 }
 
 // Review is anybody's review of a pull request.
