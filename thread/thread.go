@@ -34,6 +34,8 @@ type Thread struct {
 	Objectors []string `json:"objectors,omitempty"` // maintainers with a standing "request changes"
 	Admitted  bool     `json:"admitted,omitempty"`  // a maintainer let this outsider's head in
 	Origin    *Origin  `json:"origin,omitempty"`
+	// MergeGroups are the latest commits on which a merge queue has asked for its verdict.
+	MergeGroups []string `json:"merge_groups,omitempty"`
 
 	// Clock orders what happened, where timestamps could tie.
 	Clock int `json:"clock,omitempty"`

@@ -45,27 +45,40 @@ func (p *Publisher) check(ctx context.Context, job *jobs.Job) error {
 
 func (p *Publisher) reconcile(ctx context.Context, repo *repos.Repo, run *run, threads []*reviews.Judged) error {
 	w, err := p.want(ctx, threads, &run.last)
-	if err != nil || w == nil {
+	if err != nil {
 		return err
 	}
+	// Every write is guarded: a replica that finds a later state already showing leaves no job to undo this one.
+	guards := &store.Commit{}
+	for _, j := range threads {
+		j.Guard(guards)
+	}
+	group, err := p.loadGroup(ctx, run.job.Key, guards)
+	if err != nil {
+		return err
+	}
+	// A pull request whose head is a group's commit shares its check, and must not inherit its success.
+	if verdict := p.wantOfGroup(group); verdict != nil && (verdict.Conclusion != success || !slices.ContainsFunc(threads, couldMerge)) {
+		w = verdict
+	}
 	switch {
+	case w == nil:
+		return nil
 	case w.halted:
-		if run.last.Conclusion != success && !run.shows(w) && (run.last.exists() || speaker(threads).Terms.Progress) {
-			if err := run.write(ctx, w, &store.Commit{}, false); err != nil {
+		if run.last.Conclusion != success && !run.shows(w) && (run.last.exists() || !w.silent) {
+			if err := run.write(ctx, w, guards, false); err != nil {
 				return err
 			}
 		}
 		return jobs.After(haltPoll)
 	case run.shows(w):
 		return nil
-	}
-	guards := &store.Commit{}
-	if w.Conclusion == success {
-		if err := p.confirm(ctx, repo, run, threads); err != nil {
+	case w.Conclusion == success:
+		if err := p.confirm(ctx, repo, run.sha, threads); err != nil {
 			return err
 		}
-		for _, j := range threads {
-			j.Guard(guards)
+		if err := p.confirmGroup(ctx, repo, group); err != nil {
+			return err
 		}
 	}
 	return run.write(ctx, w, guards, true)
@@ -74,16 +87,16 @@ func (p *Publisher) reconcile(ctx context.Context, repo *repos.Repo, run *run, t
 var errMoved = errors.New("GitHub's pull requests on the commit differ from the threads, which have been read again")
 
 // confirm checks, before a success, that GitHub's open pull requests on the commit are just as the threads know them.
-func (p *Publisher) confirm(ctx context.Context, repo *repos.Repo, run *run, threads []*reviews.Judged) error {
+func (p *Publisher) confirm(ctx context.Context, repo *repos.Repo, sha string, threads []*reviews.Judged) error {
 	var doubted []int
 	for _, j := range threads {
 		if !j.Pull.Closed {
 			doubted = append(doubted, j.Pull.Number)
 		}
 	}
-	pulls, err := run.github.PullsOnCommit(ctx, run.sha, doubted)
+	pulls, err := p.Repos.GitHub(repo).PullsOnCommit(ctx, sha, doubted)
 	if err != nil {
-		return fmt.Errorf("read the pull requests on %s: %w", run.job.Key, err)
+		return fmt.Errorf("read the pull requests on %s: %w", sha, err)
 	}
 	for i := range pulls {
 		pull := reviews.PullOf(&pulls[i])

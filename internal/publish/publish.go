@@ -26,9 +26,17 @@ type Publisher struct {
 
 // Queues are the publisher's jobs.
 func (p *Publisher) Queues() []jobs.Queue {
-	perInstallation := 32
+	checks, comments := 32, 16
 	if p.Paced {
-		perInstallation = 2
+		checks, comments = 2, 1
 	}
-	return []jobs.Queue{{Name: jobs.Checks, Workers: 128, PerGroup: perInstallation, Handle: p.check}}
+	return []jobs.Queue{
+		{Name: jobs.Checks, Workers: 128, PerGroup: checks, Handle: p.check},
+		{Name: jobs.Comments, Workers: 64, PerGroup: comments, ParkAfter: parkAfter, Handle: p.comments},
+	}
 }
+
+// parkAfter is about an hour of attempts. A check is never given up; comments are, until the thread next changes.
+const parkAfter = 20
+
+func (p *Publisher) detailsURL(threadID string) string { return p.PublicURL + "/threads/" + threadID }

@@ -59,6 +59,7 @@ type wanted struct {
 	github.CheckRun
 	record string // the line that names the chain's last link
 	halted bool   // it would be a success but for a halt
+	silent bool   // and the policy wants no run before the first success
 }
 
 const checkTextBudget = 512 << 10
@@ -72,7 +73,7 @@ func (p *Publisher) want(ctx context.Context, threads []*reviews.Judged, last *p
 		}
 		return nil, nil
 	}
-	w := &wanted{CheckRun: github.CheckRun{Conclusion: conclusionOf(j), ExternalID: j.ID(), DetailsURL: p.PublicURL + "/threads/" + j.ID()}}
+	w := &wanted{CheckRun: github.CheckRun{Conclusion: conclusionOf(j), ExternalID: j.ID(), DetailsURL: p.detailsURL(j.ID())}}
 	underReview := slices.ContainsFunc(threads, func(j *reviews.Judged) bool { return j.State != consensus.Closed })
 	if !last.exists() && (!underReview || w.Conclusion != success && !j.Terms.Progress) {
 		return nil, nil
@@ -86,9 +87,15 @@ func (p *Publisher) want(ctx context.Context, threads []*reviews.Judged, last *p
 	if len(threads) > 1 {
 		w.Summary = fmt.Sprintf("Several pull requests share this commit, and so its check. It shows [pull request %d](%s).\n\n%s", j.Pull.Number, w.DetailsURL, w.Summary)
 	}
+	w.holdBack(j)
+	return w, nil
+}
+
+// holdBack keeps a success in progress while the thread's repository is halted.
+func (w *wanted) holdBack(j *reviews.Judged) {
 	if halt := j.Roster.HaltOn(j.Pull.RepoID, j.Pull.Repo); halt != nil && w.Conclusion == success {
 		w.halted, w.Conclusion, w.Title = true, inProgress, "Halted by an admin; passes once work is resumed"
 		w.Summary = render.Halt(halt) + w.Summary
+		w.silent = !j.Terms.Progress
 	}
-	return w, nil
 }

@@ -6,6 +6,7 @@
 package render
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 	"unicode"
@@ -21,16 +22,17 @@ var (
 		"GH-", "GH"+gap+"-", "gh-", "gh"+gap+"-", "Gh-", "Gh"+gap+"-", "gH-", "gH"+gap+"-",
 	)
 	verbatim = regexp.MustCompile("(?i)``[^`].*?``|`[^`]+`|(?:[a-z][a-z0-9+.-]*://|www\\.|github\\.com/)[^\\s`]+")
-	ourWords = regexp.MustCompile(`(?i)(/|<!--\s*)(conclave)`)
+	ourWords = regexp.MustCompile(`(?i)(\B/|<!--\s*)(conclave)`) // not in a path, which must survive a copy
+	ruler    = regexp.MustCompile(`^[-+:=\d.) ]*[-=][-: ]*$`)    // would make a heading or a table of the line above
 	fence    = regexp.MustCompile("^\\s*(`{3,}|~{3,})\\s*([\\w+#-]*)\\s*$")
 	ticks    = regexp.MustCompile("`+")
 )
 
 // Line is untrusted text within one line of Markdown. Its code spans stay code, and its addresses become code.
 func Line(text string) string {
-	text = disarm(strings.Join(strings.Fields(text), " "))
+	text = oneLine(text)
 	var b strings.Builder
-	if strings.HasPrefix(text, "/") { // another bot's command
+	if strings.HasPrefix(text, "/") || ruler.MatchString(text) { // a slash starts another bot's command
 		b.WriteString(gap)
 	}
 	end := 0
@@ -38,7 +40,7 @@ func Line(text string) string {
 		if b.WriteString(escaper.Replace(text[end:span[0]])); end > 0 && end == span[0] {
 			b.WriteString(gap) // or two spans' backticks would run together
 		}
-		b.WriteString(Code(strings.Trim(text[span[0]:span[1]], "`")))
+		b.WriteString(cmp.Or(Code(strings.Trim(text[span[0]:span[1]], "`")), gap)) // an empty span must not join its neighbours
 		end = span[1]
 	}
 	b.WriteString(escaper.Replace(text[end:]))
@@ -47,8 +49,7 @@ func Line(text string) string {
 
 // Code is untrusted text as a code span.
 func Code(text string) string {
-	text = disarm(strings.Join(strings.Fields(text), " "))
-	if text == "" {
+	if text = oneLine(text); text == "" {
 		return ""
 	}
 	delimiter := strings.Repeat("`", longestTicks(text)+1)
@@ -110,6 +111,14 @@ func Quote(text string) string {
 	return "> " + strings.ReplaceAll(Block(text), "\n", "\n> ")
 }
 
+func oneLine(text string) string {
+	spaced := strings.Join(strings.Fields(text), " ") // first, since disarm drops some of the characters that part words
+	return strings.Join(strings.Fields(disarm(spaced)), " ")
+}
+
+// tickRun is the most backticks left in a row: GitHub's parser stops counting them at 80 in a span and 255 in a fence.
+var tickRun = strings.Repeat("`", 32)
+
 // disarm breaks up what would pass for our commands and markers even in code, and drops characters that hide text.
 func disarm(text string) string {
 	text = strings.Map(func(r rune) rune {
@@ -118,7 +127,7 @@ func disarm(text string) string {
 		}
 		return r
 	}, text)
-	return ourWords.ReplaceAllString(text, "$1"+gap+"$2")
+	return ourWords.ReplaceAllString(strings.ReplaceAll(text, tickRun, tickRun+gap), "$1"+gap+"$2")
 }
 
 func longestTicks(text string) int {

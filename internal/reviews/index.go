@@ -87,6 +87,9 @@ func followUps(tx *Tx, j *Judged) []store.Entry {
 	if tx.was.head != "" && tx.was.head != tx.Pull.HeadSHA {
 		marks = append(marks, jobs.Mark(jobs.Checks, group, Commit(tx.Pull.RepoID, tx.was.head), tx.Now))
 	}
+	for _, sha := range tx.MergeGroups {
+		marks = append(marks, jobs.Urgent(jobs.Checks, group, Commit(tx.Pull.RepoID, sha), tx.Now))
+	}
 	if len(tx.Findings) > 0 {
 		marks = append(marks, jobs.Mark(jobs.Comments, group, tx.ID(), tx.Now))
 	}

@@ -41,6 +41,15 @@ func (s *Service) Reread(ctx context.Context, repoID int64, number int, also fun
 	return s.observe(ctx, repoID, number, nil, also)
 }
 
+// UpdateOrRead is Update by the server, for a pull request that it may not have heard of yet. Only then is GitHub read.
+func (s *Service) UpdateOrRead(ctx context.Context, repoID int64, number int, change func(*Tx) error) (*Judged, error) {
+	j, err := s.Update(ctx, nil, thread.ID(repoID, number), change)
+	if errors.Is(err, ErrNoThread) {
+		return s.Reread(ctx, repoID, number, change)
+	}
+	return j, err
+}
+
 func (s *Service) observe(ctx context.Context, repoID int64, number int, given *News, also func(*Tx) error) (*Judged, error) {
 	return s.upsert(ctx, thread.ID(repoID, number), func(tx *Tx) error {
 		repo, err := s.knownRepo(ctx, repoID)

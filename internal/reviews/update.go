@@ -26,6 +26,9 @@ type Tx struct {
 	published bool // the commit of a new round may already show a check
 }
 
+// New reports whether the commit would make the thread.
+func (tx *Tx) New() bool { return tx.was.round == 0 }
+
 // before is what a commit needs to know of the thread as it was stored.
 type before struct {
 	reason consensus.Reason
