@@ -88,7 +88,7 @@ func (c *call) limited(t Throttle, until time.Time) error {
 	r := refuse(status, "You have exceeded a secondary rate limit. Please wait a few minutes before you try again.")
 	r.Docs += "/overview/rate-limits-for-the-rest-api#about-secondary-rate-limits"
 	if !t.NoRetryAfter {
-		r.with("Retry-After", fmt.Sprint(math.Ceil(until.Sub(c.now()).Seconds())))
+		r.header.Set("Retry-After", fmt.Sprint(math.Ceil(until.Sub(c.now()).Seconds())))
 	}
 	return r
 }
