@@ -34,6 +34,8 @@ type root struct {
 	Override overrideCmd `cmd:"" group:"Pull requests" help:"Turn one head green without consensus, on the record."`
 	Restart  restartCmd  `cmd:"" group:"Pull requests" help:"Start a fresh round: lift an escalation, or admit an outsider's head."`
 
+	Demo   demoCmd   `cmd:"" group:"Server" help:"See conclave at work, with a simulated GitHub and scripted reviewers."`
+	Serve  serveCmd  `cmd:"" group:"Server" help:"Run the server."`
 	Halt   haltCmd   `cmd:"" group:"Server" help:"Stop all turns and green checks, on one repository or everywhere."`
 	Resume resumeCmd `cmd:"" group:"Server" help:"Lift a halt."`
 	Audit  auditCmd  `cmd:"" group:"Server" help:"Check the record."`

@@ -1,4 +1,5 @@
-// Package intake is how conclave hears from GitHub: the durable inbox of webhook deliveries, and what each means.
+// Package intake is how conclave hears from GitHub: the durable inbox of webhook deliveries, what each means, and
+// the sweep that finds what no delivery told.
 //
 // Deliveries repeat and come in any order, so handling one is safe to repeat. Each is retried alone, and one that
 // keeps failing is parked, where an admin can see and retry it.
@@ -10,9 +11,11 @@ import (
 	"log/slog"
 	"math/rand/v2"
 	"strconv"
+	"time"
 
 	"github.com/conclave/conclave/internal/github"
 	"github.com/conclave/conclave/internal/jobs"
+	"github.com/conclave/conclave/internal/publish"
 	"github.com/conclave/conclave/internal/repos"
 	"github.com/conclave/conclave/internal/reviews"
 	"github.com/conclave/conclave/internal/store"
@@ -24,30 +27,41 @@ const parkAfter = 20
 
 // Intake is safe for concurrent use.
 type Intake struct {
-	Store   store.Store
-	GitHub  *github.App
-	Repos   *repos.Service
-	Reviews *reviews.Service
-	Log     *slog.Logger
+	Store     store.Store
+	GitHub    *github.App
+	Repos     *repos.Service
+	Reviews   *reviews.Service
+	Publisher *publish.Publisher
+	Log       *slog.Logger
+	// SweepEvery is how often GitHub is asked for what no delivery told.
+	SweepEvery time.Duration
 }
 
 func deliveryKey(id string) string { return "inbox/" + id }
 
-// Put stores a delivery, with the job that will handle it. Its key is not its GUID, which the signature does not cover.
+// Put stores a delivery, with the job that will handle it.
 func (in *Intake) Put(ctx context.Context, d *webhook.Delivery) error {
-	now := in.Store.Now()
-	id := store.Stamp(now) + strconv.FormatUint(rand.Uint64(), 36) //nolint:gosec // unique, not secret
 	c := &store.Commit{}
-	if err := c.Save(deliveryKey(id), d); err != nil {
+	if err := in.enqueue(c, d); err != nil {
 		return err
 	}
-	c.Add(jobs.Mark(jobs.Inbox, repos.Group(d.Installation), id, now))
 	return in.Store.Commit(ctx, c)
+}
+
+// enqueue does not key a delivery by its GUID, which the signature does not cover.
+func (in *Intake) enqueue(c *store.Commit, d *webhook.Delivery) error {
+	now := in.Store.Now()
+	id := store.Stamp(now) + strconv.FormatUint(rand.Uint64(), 36) //nolint:gosec // unique, not secret
+	c.Add(jobs.Mark(jobs.Inbox, repos.Group(d.Installation), id, now))
+	return c.Save(deliveryKey(id), d)
 }
 
 // Queues are the intake's jobs.
 func (in *Intake) Queues() []jobs.Queue {
-	return []jobs.Queue{{Name: jobs.Inbox, Workers: 128, PerGroup: 32, ParkAfter: parkAfter, Handle: in.deliver}}
+	return []jobs.Queue{
+		{Name: jobs.Inbox, Workers: 128, PerGroup: 32, ParkAfter: parkAfter, Handle: in.deliver},
+		{Name: jobs.Sweep, Workers: 16, PerGroup: 4, Handle: in.sweep},
+	}
 }
 
 func (in *Intake) deliver(ctx context.Context, job *jobs.Job) error {
@@ -55,19 +69,45 @@ func (in *Intake) deliver(ctx context.Context, job *jobs.Job) error {
 	if err != nil || version == 0 {
 		return err
 	}
-	finish := func(c *store.Commit) {
+	err = in.handle(ctx, &d, func(c *store.Commit) {
 		c.Deletes = append(c.Deletes, deliveryKey(job.Key))
 		job.Finish(c)
-	}
-	if d.Pull != nil {
-		err = in.pullChanged(ctx, &d, finish)
-	} else {
-		c := &store.Commit{}
-		finish(c)
-		err = in.Store.Commit(ctx, c)
-	}
+	})
 	if err != nil {
 		return fmt.Errorf("handle delivery %s (%s.%s on %s): %w", d.GUID, d.Event, d.Action, d.Repo.FullName, err)
 	}
 	return nil
+}
+
+// handle acts on a delivery, and passes its last commit to finish.
+func (in *Intake) handle(ctx context.Context, d *webhook.Delivery, finish func(*store.Commit)) error {
+	c := &store.Commit{}
+	if d.Repo.ID == 0 { // of an installation, whose present state GitHub lists
+		c.Add(installationSweep(d.Installation, in.Store.Now()))
+	} else {
+		repo, err := in.repoOf(ctx, d)
+		switch {
+		case err != nil:
+		case d.Pull != nil:
+			return in.pullChanged(ctx, repo, d, finish)
+		case d.Event == webhook.EventRepository:
+			_, err = in.Repos.Verify(ctx, repo.ID, d.Repo.FullName)
+		case repo.Gone:
+		case d.Push != nil:
+			err = in.Repos.DefaultBranchMoved(ctx, repo.ID)
+		case d.Comment != nil:
+			err = in.commented(ctx, repo, d.Comment)
+		case d.Review != nil:
+			err = in.reviewed(ctx, repo, d.Review.Pull)
+		case d.Rerun != nil:
+			err = in.rerun(ctx, repo, d)
+		case d.MergeGroup != nil:
+			err = in.Publisher.MergeGroup(ctx, repo, d.MergeGroup.HeadSHA, d.MergeGroup.HeadRef)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	finish(c)
+	return in.Store.Commit(ctx, c)
 }

@@ -18,11 +18,7 @@ func (in *Intake) repoOf(ctx context.Context, d *webhook.Delivery) (*repos.Repo,
 }
 
 // pullChanged takes a pull_request delivery to its thread, and ends the job in the same commit.
-func (in *Intake) pullChanged(ctx context.Context, d *webhook.Delivery, finish func(*store.Commit)) error {
-	repo, err := in.repoOf(ctx, d)
-	if err != nil {
-		return err
-	}
+func (in *Intake) pullChanged(ctx context.Context, repo *repos.Repo, d *webhook.Delivery, finish func(*store.Commit)) error {
 	p := d.Pull
 	news := reviews.News{Before: p.Before, Pull: thread.Pull{
 		Number: p.Number, Title: p.Title, Body: thread.Prose(p.Body), Author: p.Author.Login, HeadSHA: p.HeadSHA,
@@ -32,7 +28,7 @@ func (in *Intake) pullChanged(ctx context.Context, d *webhook.Delivery, finish f
 	if d.Action == "opened" || d.Action == "synchronize" {
 		news.Pusher = d.Sender.Login
 	}
-	_, err = in.Reviews.Observe(ctx, repo.ID, news, func(tx *reviews.Tx) error {
+	_, err := in.Reviews.Observe(ctx, repo.ID, news, func(tx *reviews.Tx) error {
 		finish(tx.Commit)
 		return nil
 	})

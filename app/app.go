@@ -1,0 +1,122 @@
+// Package app is the server as a whole: its settings, the wiring of its parts, and its start and stop.
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"slices"
+
+	"github.com/gorilla/mux"
+
+	"github.com/conclave/conclave/internal/api"
+	"github.com/conclave/conclave/internal/feed"
+	"github.com/conclave/conclave/internal/github"
+	"github.com/conclave/conclave/internal/intake"
+	"github.com/conclave/conclave/internal/jobs"
+	"github.com/conclave/conclave/internal/publish"
+	"github.com/conclave/conclave/internal/repos"
+	"github.com/conclave/conclave/internal/reviews"
+	"github.com/conclave/conclave/internal/roster"
+	"github.com/conclave/conclave/internal/store"
+	"github.com/conclave/conclave/internal/throttle"
+	"github.com/conclave/conclave/internal/turns"
+	"github.com/conclave/conclave/webhook"
+)
+
+const defaultMaxSteps = 60
+
+// Server is a conclave that is listening, and serves once Run is called.
+type Server struct {
+	// URL is where it listens, and PublicURL where others reach it.
+	URL, PublicURL string
+	// NewAdminToken is set on the one start that made it.
+	NewAdminToken string
+	Store         store.Store
+
+	log       *slog.Logger
+	github    *github.App
+	turns     *turns.Service
+	feed      *feed.Feed
+	queues    []jobs.Queue
+	listeners []listener
+}
+
+// New opens the store and the listeners. Run closes them.
+func New(ctx context.Context, cfg *Config, version string, log *slog.Logger) (*Server, error) {
+	opened, err := cfg.Store.Open(ctx, log)
+	if err != nil {
+		return nil, err
+	}
+	s := &Server{Store: opened, log: log}
+	if err := s.assemble(ctx, cfg, version); err != nil {
+		return nil, errors.Join(err, s.close())
+	}
+	return s, nil
+}
+
+func (s *Server) assemble(ctx context.Context, cfg *Config, version string) error {
+	router, metrics := mux.NewRouter(), newMetrics()
+	address, err := s.listen(ctx, "CONCLAVE_LISTEN", cfg.Listen, router)
+	if err != nil {
+		return err
+	}
+	s.URL = urlOf(address)
+	s.PublicURL = cmp.Or(cfg.PublicURL, s.URL)
+	s.github, err = github.New(github.Config{
+		URL: cfg.GitHubURL, AppID: cfg.AppID, PrivateKey: cfg.PrivateKey,
+		Throttle: throttle.Shared{Store: s.Store}, Observe: metrics.countCall, Logger: s.log,
+	})
+	if err != nil {
+		return err
+	}
+
+	rosters := roster.New(s.Store, cfg.AdminToken)
+	repositories := repos.New(s.Store, s.github, cfg.Policy)
+	s.feed = feed.New(s.Store)
+	s.turns = turns.New(s.Store, rosters, turns.Limits{Lease: cfg.LockTTL, Budget: cfg.TurnBudget, MaxSteps: defaultMaxSteps}, s.log, metrics)
+	threads := reviews.New(reviews.Deps{
+		Store: s.Store, Roster: rosters, Repos: repositories, Turns: s.turns, GitHub: s.github, Log: s.log, Lease: cfg.LockTTL,
+	})
+	publisher := &publish.Publisher{
+		Store: s.Store, Repos: repositories, Reviews: threads, PublicURL: s.PublicURL, Paced: s.github.WebURL() == "https://github.com",
+	}
+	inbox := &intake.Intake{
+		Store: s.Store, GitHub: s.github, Repos: repositories, Reviews: threads, Publisher: publisher, Log: s.log, SweepEvery: cfg.SweepInterval,
+	}
+	s.queues = slices.Concat(inbox.Queues(), threads.Queues(), publisher.Queues())
+	metrics.MustRegister(&stateCollector{store: s.Store, reviews: threads, turns: s.turns})
+
+	calls := api.New(api.Deps{
+		Store: s.Store, Roster: rosters, Repos: repositories, Turns: s.turns, Reviews: threads, Feed: s.feed, GitHub: s.github,
+		Log: s.log, Metrics: metrics, RateLimit: cfg.RateLimit, PublicURL: s.PublicURL, Version: version,
+	})
+	router.Use(api.Observe(metrics, s.log))
+	if cfg.WebhookSecret != "" {
+		router.Handle("/webhook", webhook.Handler(cfg.WebhookSecret, inbox)).Methods("POST")
+	}
+	calls.Mount(router)
+	s.mountHealth(router)
+	if cfg.MetricsListen == "" {
+		router.Handle("/metrics", calls.Protect(metrics.handler())).Methods("GET")
+	} else if _, err := s.listen(ctx, "CONCLAVE_METRICS_LISTEN", cfg.MetricsListen, metrics.alone()); err != nil {
+		return err
+	}
+
+	if err := cmp.Or(repositories.AdoptDefaults(ctx), inbox.StartSweeping(ctx)); err != nil {
+		return fmt.Errorf("leave the first jobs: %w", err)
+	}
+	s.NewAdminToken, err = rosters.MakeAdminToken(ctx) // last, so that a failed start does not use up its one showing
+	return err
+}
+
+func urlOf(address net.Addr) string {
+	host, port, _ := net.SplitHostPort(address.String())
+	if ip := net.ParseIP(host); ip != nil && ip.IsUnspecified() {
+		host = "127.0.0.1"
+	}
+	return "http://" + net.JoinHostPort(host, port)
+}

@@ -1,0 +1,180 @@
+package app
+
+import (
+	"cmp"
+	"crypto/rsa"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/url"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/conclave/conclave/internal/github"
+	"github.com/conclave/conclave/internal/repos"
+)
+
+// Settings is the server's configuration as it is typed. An empty value takes the default. Secrets are no flags,
+// since other users can read a command line.
+type Settings struct {
+	StoreSettings
+	Listen        string `env:"CONCLAVE_LISTEN" placeholder:"127.0.0.1:8080" help:"The address to listen on."`
+	PublicURL     string `env:"CONCLAVE_PUBLIC_URL" placeholder:"URL" help:"Where people and harnesses reach the server; from the listen address unless set."`
+	GitHubAppID   string `name:"github-app-id" env:"CONCLAVE_GITHUB_APP_ID" placeholder:"ID" help:"The GitHub App's id."`
+	GitHubURL     string `name:"github-url" env:"CONCLAVE_GITHUB_URL" placeholder:"https://github.com" help:"Any other host is Enterprise Server."`
+	LockTTL       string `env:"CONCLAVE_LOCK_TTL" placeholder:"15m" help:"How long a turn lasts without a heartbeat."`
+	TurnBudget    string `env:"CONCLAVE_TURN_BUDGET" placeholder:"45m" help:"How long a turn lasts at most."`
+	Policy        string `env:"CONCLAVE_POLICY" placeholder:"YAML" help:"The default policy of every repository."`
+	PolicyFile    string `env:"CONCLAVE_POLICY_FILE" placeholder:"FILE" help:"A file that holds that policy."`
+	SweepInterval string `env:"CONCLAVE_SWEEP_INTERVAL" placeholder:"5m" help:"How often GitHub is asked for what no delivery told; 30s without a webhook secret."`
+	RateLimit     string `env:"CONCLAVE_RATE_LIMIT" placeholder:"50" help:"Requests a second for each caller; 0 for no limit."`
+	MetricsListen string `env:"CONCLAVE_METRICS_LISTEN" placeholder:"ADDRESS" help:"Serve /metrics here, with no token, instead of on the main port."`
+	LogLevel      string `env:"CONCLAVE_LOG_LEVEL" placeholder:"info" help:"debug, info, warn or error."`
+}
+
+// Config is Settings, checked.
+type Config struct {
+	Store         StoreConfig
+	Listen        string
+	MetricsListen string
+	PublicURL     string // empty to take it from the listener
+	AdminToken    string
+
+	GitHubURL     string
+	AppID         int64
+	PrivateKey    *rsa.PrivateKey
+	WebhookSecret string
+
+	LockTTL       time.Duration
+	TurnBudget    time.Duration
+	SweepInterval time.Duration
+	Policy        repos.Defaults
+	RateLimit     int
+	LogLevel      slog.Level
+}
+
+const minAdminToken = 24
+
+// reader gathers every bad value, so that one start names them all.
+type reader struct {
+	getenv   func(string) string
+	problems []error
+}
+
+func (r *reader) check(name string, err error) {
+	if err != nil {
+		r.problems = append(r.problems, fmt.Errorf("%s: %w", name, err))
+	}
+}
+
+// Load checks the settings, and reads the secrets through getenv.
+func (s *Settings) Load(getenv func(string) string) (*Config, error) {
+	r := &reader{getenv: getenv}
+	cfg := &Config{
+		Store:         s.read(r),
+		Listen:        r.address("CONCLAVE_LISTEN", cmp.Or(s.Listen, "127.0.0.1:8080")),
+		MetricsListen: r.address("CONCLAVE_METRICS_LISTEN", s.MetricsListen),
+		PublicURL:     r.publicURL(s.PublicURL),
+		AdminToken:    r.secret("CONCLAVE_ADMIN_TOKEN"),
+		WebhookSecret: r.secret("CONCLAVE_GITHUB_WEBHOOK_SECRET"),
+		LockTTL:       r.duration("CONCLAVE_LOCK_TTL", cmp.Or(s.LockTTL, "15m")),
+		TurnBudget:    r.duration("CONCLAVE_TURN_BUDGET", cmp.Or(s.TurnBudget, "45m")),
+		RateLimit:     int(r.number("CONCLAVE_RATE_LIMIT", cmp.Or(s.RateLimit, "50"), 0)),
+	}
+	sweep := "5m"
+	if cfg.WebhookSecret == "" {
+		sweep = "30s"
+	}
+	cfg.SweepInterval = r.duration("CONCLAVE_SWEEP_INTERVAL", cmp.Or(s.SweepInterval, sweep))
+	if n := len(cfg.AdminToken); n > 0 && n < minAdminToken {
+		r.check("CONCLAVE_ADMIN_TOKEN", fmt.Errorf("must have at least %d characters", minAdminToken))
+	}
+	r.check("CONCLAVE_LOG_LEVEL", cfg.LogLevel.UnmarshalText([]byte(cmp.Or(s.LogLevel, "info"))))
+	var err error
+	cfg.Policy, err = repos.ParseDefaults(r.valueOrFile("CONCLAVE_POLICY", s.Policy, s.PolicyFile))
+	r.check("CONCLAVE_POLICY", err)
+	s.readApp(r, cfg)
+	return cfg, errors.Join(r.problems...)
+}
+
+var errNoApp = errors.New("is required; `conclave setup` registers the App and stores it")
+
+func (s *Settings) readApp(r *reader, cfg *Config) {
+	var err error
+	cfg.GitHubURL, _, err = github.Endpoints(s.GitHubURL)
+	r.check("CONCLAVE_GITHUB_URL", err)
+	if s.GitHubAppID == "" {
+		r.check("CONCLAVE_GITHUB_APP_ID", errNoApp)
+	} else {
+		cfg.AppID = r.number("CONCLAVE_GITHUB_APP_ID", s.GitHubAppID, 1)
+	}
+	err = errNoApp
+	if key := r.secret("CONCLAVE_GITHUB_PRIVATE_KEY"); key != "" {
+		cfg.PrivateKey, err = github.ParsePrivateKey([]byte(key))
+	}
+	r.check("CONCLAVE_GITHUB_PRIVATE_KEY", err)
+}
+
+func (r *reader) valueOrFile(name, value, file string) string {
+	if file == "" {
+		return value
+	}
+	content, err := os.ReadFile(file) //nolint:gosec // the operator names the file
+	if err == nil && value != "" {
+		err = fmt.Errorf("is set, and so is %s; keep one", name)
+	}
+	r.check(name+"_FILE", err)
+	return string(content)
+}
+
+// secret refuses an empty file, which would otherwise pass for no secret and so switch a feature off.
+func (r *reader) secret(name string) string {
+	file, problems := r.getenv(name+"_FILE"), len(r.problems)
+	value := strings.TrimSpace(strings.TrimPrefix(r.valueOrFile(name, r.getenv(name), file), "\uFEFF"))
+	if file != "" && value == "" && len(r.problems) == problems {
+		r.check(name+"_FILE", fmt.Errorf("%s is empty", file))
+	}
+	return value
+}
+
+func (r *reader) duration(name, value string) time.Duration {
+	d, err := time.ParseDuration(strings.TrimSpace(value))
+	if err != nil || d < time.Second {
+		r.check(name, fmt.Errorf("%q must be a duration of at least 1s, such as 90s or 15m", value))
+	}
+	return d
+}
+
+func (r *reader) number(name, value string, least int64) int64 {
+	n, err := strconv.ParseInt(strings.TrimSpace(value), 10, 64)
+	if err != nil || n < least {
+		r.check(name, fmt.Errorf("%q must be a whole number from %d", value, least))
+	}
+	return n
+}
+
+func (r *reader) address(name, value string) string {
+	_, port, err := net.SplitHostPort(value)
+	if err == nil {
+		_, err = strconv.ParseUint(port, 10, 16)
+	}
+	if err != nil && value != "" {
+		r.check(name, fmt.Errorf("%q must be HOST:PORT, such as 127.0.0.1:8080", value))
+	}
+	return value
+}
+
+func (r *reader) publicURL(value string) string {
+	u, err := url.Parse(strings.TrimRight(value, "/"))
+	if value == "" {
+		return ""
+	}
+	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" || u.RawQuery+u.Fragment != "" || u.User != nil {
+		r.check("CONCLAVE_PUBLIC_URL", errors.New("must be an http or https address, such as https://conclave.example.com"))
+		return ""
+	}
+	return u.String()
+}

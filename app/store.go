@@ -1,0 +1,59 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strconv"
+
+	"github.com/conclave/conclave/internal/store"
+	"github.com/conclave/conclave/internal/store/bolt"
+	"github.com/conclave/conclave/internal/store/redis"
+)
+
+// StoreSettings names the store, as it is typed.
+type StoreSettings struct {
+	DataDir      string `env:"CONCLAVE_DATA_DIR" placeholder:"conclave-data" help:"The folder of the embedded store, which is used unless Redis is set."`
+	RedisURL     string `env:"CONCLAVE_REDIS_URL" placeholder:"URL" help:"A Redis, for any number of replicas. With a password, use the variable or CONCLAVE_REDIS_URL_FILE."`
+	RedisDurable string `env:"CONCLAVE_REDIS_DURABLE" placeholder:"false" help:"Confirms that a Redis which hides its settings has appendonly and noeviction."`
+}
+
+// StoreConfig is StoreSettings, checked.
+type StoreConfig struct {
+	DataDir      string
+	RedisURL     string
+	RedisDurable bool
+}
+
+// LoadStore checks only the settings of the store.
+func (s *StoreSettings) LoadStore(getenv func(string) string) (StoreConfig, error) {
+	r := &reader{getenv: getenv}
+	cfg := s.read(r)
+	return cfg, errors.Join(r.problems...)
+}
+
+func (s *StoreSettings) read(r *reader) StoreConfig {
+	durable, err := strconv.ParseBool(cmp.Or(s.RedisDurable, "false"))
+	if err != nil {
+		r.check("CONCLAVE_REDIS_DURABLE", fmt.Errorf("%q must be true or false", s.RedisDurable))
+	}
+	return StoreConfig{DataDir: cmp.Or(s.DataDir, "conclave-data"), RedisURL: cmp.Or(s.RedisURL, r.secret("CONCLAVE_REDIS_URL")), RedisDurable: durable}
+}
+
+// Open opens the store.
+func (c StoreConfig) Open(ctx context.Context, log *slog.Logger) (store.Store, error) {
+	if c.RedisURL != "" {
+		s, err := redis.Open(ctx, redis.Options{URL: c.RedisURL, DurabilityConfirmed: c.RedisDurable, Logger: log})
+		if err != nil {
+			return nil, fmt.Errorf("CONCLAVE_REDIS_URL: %w", err)
+		}
+		return s, nil
+	}
+	s, err := bolt.Open(c.DataDir)
+	if err != nil {
+		return nil, fmt.Errorf("CONCLAVE_DATA_DIR: %w", err)
+	}
+	return s, nil
+}

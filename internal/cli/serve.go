@@ -1,0 +1,27 @@
+package cli
+
+import (
+	"context"
+	"log/slog"
+	"os"
+
+	"github.com/conclave/conclave/app"
+)
+
+type serveCmd struct{ app.Settings }
+
+func (cmd *serveCmd) Run(ctx context.Context, out *console, version buildVersion) error {
+	cfg, err := cmd.Load(os.Getenv)
+	if err != nil {
+		return err
+	}
+	log := slog.New(slog.NewJSONHandler(out.aside.w, &slog.HandlerOptions{Level: cfg.LogLevel}))
+	server, err := app.New(ctx, cfg, string(version), log)
+	if err != nil {
+		return err
+	}
+	if server.NewAdminToken != "" {
+		out.line("The admin token, shown only this once: %s", server.NewAdminToken)
+	}
+	return server.Run(ctx)
+}

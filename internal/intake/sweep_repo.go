@@ -1,0 +1,224 @@
+package intake
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/conclave/conclave/consensus"
+	"github.com/conclave/conclave/internal/github"
+	"github.com/conclave/conclave/internal/repos"
+	"github.com/conclave/conclave/internal/reviews"
+	"github.com/conclave/conclave/internal/store"
+	"github.com/conclave/conclave/thread"
+	"github.com/conclave/conclave/webhook"
+)
+
+const (
+	// overlap is how far back a sweep looks behind the latest change that it has seen, for lists that lag.
+	overlap = time.Minute
+	// firstComments bounds the first sweep's comments, so that a new store does not obey a repository's old commands.
+	firstComments = time.Hour
+)
+
+// repoMemory is where the sweep of one repository has got to. Its times are GitHub's.
+type repoMemory struct {
+	Since       time.Time `json:"since"` // nothing from before is looked at
+	Pulls       time.Time `json:"pulls,omitzero"`
+	Comments    time.Time `json:"comments,omitzero"`
+	DefaultHead string    `json:"default_head,omitempty"`
+	Told        []string  `json:"told,omitempty"` // what is still in sight and has been put in the inbox; sorted
+}
+
+// pass is one sweep of one repository. Every list that it reads is conditional, so an idle repository costs no
+// quota. What it finds goes through the inbox, as the lost delivery would have.
+type pass struct {
+	*Intake
+	repo       *repos.Repo
+	gh         github.Repo
+	last, next repoMemory
+	commit     store.Commit
+}
+
+func (in *Intake) sweepRepo(ctx context.Context, id int64) error {
+	repo, err := in.Repos.Get(ctx, id)
+	if err != nil || repo == nil || repo.Gone {
+		return err
+	}
+	key := "sweep/" + sweepKey(sweepRepo, id)
+	last, version, err := store.Load[repoMemory](ctx, in.Store, key)
+	if err != nil || version == 0 {
+		return err
+	}
+	p := &pass{Intake: in, repo: repo, gh: in.Repos.GitHub(repo), last: last, next: last}
+	p.next.Told = nil
+	for _, step := range []func(context.Context) error{p.policy, p.pulls, p.objections, p.comments, p.mergeGroups} {
+		if err := step(ctx); err != nil {
+			return fmt.Errorf("sweep %s: %w", repo.Name, err)
+		}
+	}
+	if slices.Sort(p.next.Told); len(p.commit.Puts) == 0 && reflect.DeepEqual(p.next, last) {
+		return nil
+	}
+	p.commit.Expect(key, version)
+	if err := p.commit.Save(key, &p.next); err != nil {
+		return err
+	}
+	if err := in.Store.Commit(ctx, &p.commit); !errors.Is(err, store.ErrConflict) { // else another replica has swept it
+		return err
+	}
+	return nil
+}
+
+// tell puts a delivery in the inbox, unless the last sweep has told the same.
+func (p *pass) tell(what string, d webhook.Delivery) error {
+	p.next.Told = append(p.next.Told, what)
+	if _, told := slices.BinarySearch(p.last.Told, what); told {
+		return nil
+	}
+	r := p.repo
+	d.GUID, d.Action, d.Installation = what, "swept", r.Installation
+	d.Repo = webhook.Repo{ID: r.ID, FullName: r.Name, DefaultBranch: r.DefaultBranch, Private: r.Private}
+	return p.enqueue(&p.commit, &d)
+}
+
+func (p *pass) from(latest time.Time) time.Time { return later(p.last.Since, latest.Add(-overlap)) }
+
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}
+
+// policy watches the branch and not the file, since GitHub charges for every answer that a file is absent.
+func (p *pass) policy(ctx context.Context) error {
+	head, err := p.gh.BranchHead(ctx, p.repo.DefaultBranch)
+	if empty := errors.Is(err, github.ErrNotFound); empty || err == nil && head == p.last.DefaultHead {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	p.next.DefaultHead = head
+	return p.Repos.DefaultBranchMoved(ctx, p.repo.ID)
+}
+
+func (p *pass) pulls(ctx context.Context) error {
+	var pulls []github.Pull
+	var err error
+	if first := p.last.Pulls.IsZero(); first && p.Store.Now().Sub(p.last.Since) > firstComments {
+		pulls, err = p.gh.OpenPulls(ctx) // not the years of closed ones that an old installation has
+	} else {
+		pulls, err = p.gh.RecentPulls(ctx, p.from(p.last.Pulls))
+	}
+	if err != nil {
+		return err
+	}
+	p.next.Pulls = later(p.last.Pulls, p.last.Since)
+	for i := range slices.Backward(pulls) {
+		if pull := &pulls[i]; !pull.UpdatedAt.Before(p.last.Since) {
+			p.next.Pulls = later(p.next.Pulls, pull.UpdatedAt)
+			if err := p.pull(ctx, pull); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (p *pass) pull(ctx context.Context, listed *github.Pull) error {
+	known, err := p.Reviews.Load(ctx, thread.ID(p.repo.ID, listed.Number))
+	news := reviews.News{Pull: reviews.PullOf(listed)}
+	if err != nil || len(known) == 0 && news.Pull.Closed {
+		return err
+	}
+	if len(known) == 0 || !consensus.SameStanding(&known[0].Pull, &news.Pull) || known[0].Pull.Title != listed.Title {
+		if _, err := p.Reviews.Observe(ctx, p.repo.ID, news, nil); err != nil {
+			return err
+		}
+	}
+	if news.Pull.Closed {
+		return nil
+	}
+	return p.reviewsOf(ctx, listed.Number)
+}
+
+// objections looks at the threads that wait for a review's dismissal, which need not touch the pull request.
+func (p *pass) objections(ctx context.Context) error {
+	for number, err := range p.Reviews.Objected(ctx, p.repo.ID) {
+		if err == nil {
+			err = p.reviewsOf(ctx, number)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// reviewsOf tells of a pull request's reviews whenever people's verdicts differ from the last look.
+func (p *pass) reviewsOf(ctx context.Context, number int) error {
+	all, err := p.gh.Reviews(ctx, number)
+	all = slices.DeleteFunc(slices.Clone(all), func(r github.Review) bool { return r.Author.Bot })
+	if err != nil || len(all) == 0 {
+		return err
+	}
+	what := "reviews " + strconv.Itoa(number) + " "
+	for _, review := range all {
+		what += review.State[:min(1, len(review.State))]
+	}
+	what += strconv.FormatInt(all[len(all)-1].ID, 10)
+	if slices.Contains(p.next.Told, what) {
+		return nil
+	}
+	return p.tell(what, webhook.Delivery{Event: webhook.EventReview, Review: &webhook.Review{Pull: number}})
+}
+
+func (p *pass) comments(ctx context.Context) error {
+	if p.last.Comments.IsZero() {
+		p.next.Comments = later(p.last.Since, p.Store.Now().Add(-firstComments).Truncate(time.Second))
+	}
+	since := p.from(p.next.Comments)
+	for _, list := range []func(context.Context, time.Time) ([]github.Comment, error){p.gh.CommentsSince, p.gh.ReviewCommentsSince} {
+		comments, err := list(ctx, since)
+		if err != nil {
+			return err
+		}
+		for _, c := range comments {
+			p.next.Comments = later(p.next.Comments, c.UpdatedAt)
+			comment := &webhook.Comment{
+				ID: c.ID, Pull: c.Pull, Body: c.Body, Author: webhook.User(c.Author), Inline: c.Inline, InReplyTo: c.InReplyTo, CreatedAt: c.CreatedAt,
+			}
+			// Anybody with write access can edit a comment that stays under its author's name. A review's comments
+			// are all touched when it is submitted, so there an edit rules out only a command.
+			edited := c.UpdatedAt.After(c.CreatedAt) && strings.Contains(strings.ToLower(c.Body), "/conclave")
+			if !comment.Matters() || edited {
+				continue
+			}
+			if err := p.tell(fmt.Sprint("comment ", c.Inline, c.ID), webhook.Delivery{Event: webhook.EventIssueComment, Comment: comment}); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (p *pass) mergeGroups(ctx context.Context) error {
+	refs, err := p.gh.MergeQueueRefs(ctx)
+	if err != nil && p.next.DefaultHead != "" { // an empty repository has no refs to list
+		return err
+	}
+	for _, ref := range refs {
+		group := &webhook.MergeGroup{HeadSHA: ref.SHA, HeadRef: ref.Name}
+		if err := p.tell("group "+ref.SHA, webhook.Delivery{Event: webhook.EventMergeGroup, MergeGroup: group}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
