@@ -5,10 +5,8 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 
 	"github.com/conclave/conclave/thread"
 )
@@ -16,47 +14,22 @@ import (
 // Gemini is the installed Gemini CLI, with its own login.
 func Gemini(o Options) Agent { return &Backend{Name: "gemini", Options: o, Ask: o.askGemini} }
 
-// None of its approval modes is read-only: only a policy is.
-const geminiPolicy = `[[rule]]
-toolName = "*"
-decision = "deny"
-priority = 900
-
-[[rule]]
-toolName = ["read_file", "list_directory", "glob", "grep_search"%s]
-decision = "allow"
-priority = 950
-`
-
-// The checkout's ignore files must not be able to hide a file, or the diff, from its reviewer.
-const geminiSettings = `{
-  "model": {"maxSessionTurns": %d},
-  "context": {"fileFiltering": {"respectGitIgnore": false, "respectGeminiIgnore": false}},
-  "hooksConfig": {"enabled": false},
-  "skills": {"enabled": false},
-  "privacy": {"usageStatisticsEnabled": false},
-  "security": {"auth": {%s}}
-}`
-
 // geminiAuthExit is its exit code when it has no way to log in.
 const geminiAuthExit = 41
 
 func (o Options) askGemini(ctx context.Context, q Question) (string, thread.Usage, error) {
-	policyFile, settingsFile := filepath.Join(q.Scratch, "gemini-policy.toml"), filepath.Join(q.Scratch, "gemini-settings.json")
-	env := append(o.environment(q.Task, geminiEnv), "GEMINI_CLI_SYSTEM_SETTINGS_PATH="+settingsFile)
-	var editTools, auth string
-	if q.MayEdit() {
-		editTools = `, "replace", "write_file"`
-	}
-	if baseURL := cmp.Or(o.BaseURL, os.Getenv("GOOGLE_GEMINI_BASE_URL")); baseURL != "" {
-		env, auth = append(env, "GOOGLE_GEMINI_BASE_URL="+baseURL), `"selectedType": "gemini-api-key"`
-	}
 	schema, err := json.Marshal(q.Schema)
-	err = errors.Join(err,
-		os.WriteFile(policyFile, fmt.Appendf(nil, geminiPolicy, editTools), 0o600),
-		os.WriteFile(settingsFile, fmt.Appendf(nil, geminiSettings, cmp.Or(q.Turn.Budget.MaxSteps, -1), auth), 0o600))
 	if err != nil {
-		return "", thread.Usage{}, fmt.Errorf("write its settings: %w", err)
+		return "", thread.Usage{}, fmt.Errorf("write the schema: %w", err)
+	}
+	baseURL := cmp.Or(o.BaseURL, os.Getenv("GOOGLE_GEMINI_BASE_URL"))
+	home, policyFile, err := writeGeminiHome(q, baseURL != "") // it takes a base URL only with a key
+	if err != nil {
+		return "", thread.Usage{}, err
+	}
+	env := append(o.environment(q.Task, geminiEnv), "GEMINI_CLI_HOME="+home)
+	if baseURL != "" {
+		env = append(env, "GOOGLE_GEMINI_BASE_URL="+baseURL)
 	}
 	args := []string{"gemini", "-o", "json", "--skip-trust", "--policy", policyFile}
 	if o.Model != "" {
