@@ -67,7 +67,11 @@ func (m *Mirror) Fetch(ctx context.Context, url, token string, commits ...string
 	for _, file := range stale {
 		_ = os.Remove(file) // git will say so if it matters
 	}
-	return m.git().with("GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=http.extraHeader", "GIT_CONFIG_VALUE_0=Authorization: Bearer "+token).run(ctx, args...)
+	return m.git().with(
+		"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=http.extraHeader", "GIT_CONFIG_VALUE_0=Authorization: Bearer "+token,
+		// Go's client never takes a proxy to this machine, and git must be told.
+		"no_proxy=localhost,127.0.0.1,::1,"+cmp.Or(os.Getenv("NO_PROXY"), os.Getenv("no_proxy")),
+	).run(ctx, args...)
 }
 
 // These outrank every .gitattributes, so files are written byte for byte and no text can be declared binary.

@@ -50,7 +50,7 @@ func TestFailuresAreSorted(t *testing.T) {
 		_, err := serve(t, func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Retry-After", "7")
 			w.WriteHeader(c.status)
-			io.WriteString(w, c.body)
+			_, _ = io.WriteString(w, c.body)
 		}).Me(t.Context())
 		if err == nil || thread.CodeOf(err) != c.code || client.Transient(err) != c.transient || !strings.Contains(err.Error(), c.text) {
 			t.Errorf("%s: got %v", name, err)
@@ -90,7 +90,7 @@ func TestARateLimitIsWaitedOutWithTheSameBody(t *testing.T) {
 		if calls.Add(1) < 3 {
 			w.WriteHeader(http.StatusTooManyRequests)
 		}
-		w.Write(body)
+		_, _ = w.Write(body)
 	}).Reply(t.Context(), "1-7", "F/1", wire.ReplyRequest{Body: "hello"})
 	if err != nil || reply.Body != "hello" || calls.Load() != 3 {
 		t.Errorf("got %v, %v after %d calls", reply, err, calls.Load())
@@ -117,7 +117,7 @@ func TestListsFollowTheirCursorAndKeepTheirFilter(t *testing.T) {
 		"cursor=x&limit=100&repo=a%2Fb": `{"threads":[],"next_cursor":"y"}`,
 		"cursor=y&limit=100&repo=a%2Fb": `{"threads":[{"id":"2"}],"next_cursor":null}`,
 	}
-	c := serve(t, func(w http.ResponseWriter, r *http.Request) { io.WriteString(w, pages[r.URL.RawQuery]) })
+	c := serve(t, func(w http.ResponseWriter, r *http.Request) { _, _ = io.WriteString(w, pages[r.URL.RawQuery]) })
 	for limit, want := range map[int][]*wire.Thread{0: {{ID: "1"}, {ID: "2"}}, 1: {{ID: "1"}}} {
 		got, err := client.Collect(c.Threads(t.Context(), wire.ThreadQuery{Repo: "a/b"}), limit)
 		if diff := cmp.Diff(want, got); err != nil || diff != "" {
@@ -138,7 +138,7 @@ func TestTheFeedResumesAfterItsLastWholeEvent(t *testing.T) {
 			w.WriteHeader(http.StatusUnauthorized)
 			stream = `{"code":"unauthenticated"}`
 		}
-		io.WriteString(w, stream)
+		_, _ = io.WriteString(w, stream)
 	})
 	var got []string
 	for event, err := range c.Follow(t.Context(), "") {
