@@ -95,21 +95,21 @@ func FuzzAnswer(f *testing.F) {
 		if got, err := modelSubmission(before+after, thread.KindReview); err == nil && !json.Valid(got) {
 			t.Fatalf("read %q, which is not JSON", got)
 		}
-		if found, err := readAnswer(before+"\n"+refusal+"\n"+after, thread.KindReview); err == nil && found.approves() && !json.Valid(wrapping(before, after)) {
+		if found, err := readAnswer(before+"\n"+refusal+"\n"+after, thread.KindReview); err == nil && found.approves() && !quotes(before, after) {
 			t.Fatal("a request for changes became an approval")
 		}
 	})
 }
 
-// wrapping is valid JSON if the two texts make an answer that holds what stands between them as a value.
-func wrapping(before, after string) []byte {
+// quotes tells whether the two texts make one object that holds the refusal between them as a value.
+func quotes(before, after string) bool {
 	for rest := before + "\n" + refusal + "\n" + after; rest != ""; {
 		var object []byte
 		if _, object, rest = cutObject(rest); string(object) != refusal && strings.Contains(string(object), refusal) {
-			return object
+			return true
 		}
 	}
-	return nil
+	return false
 }
 
 func TestTheStrictSchemaRequiresEverythingAndAllowsNull(t *testing.T) {

@@ -33,7 +33,7 @@ var (
 func ProviderError(status int, message string, retryAfter time.Duration) error {
 	detail, retryAfter := excerpt(message), max(retryAfter, 0)
 	switch {
-	case status == http.StatusUnauthorized || notLoggedIn.MatchString(message):
+	case status == http.StatusUnauthorized || status != http.StatusTooManyRequests && notLoggedIn.MatchString(message):
 		return fmt.Errorf("%w: log in or check the API key: %s", ErrSetup, detail)
 	case status == http.StatusPaymentRequired || spentQuota.MatchString(message):
 		return &QuotaError{RetryAfter: cmp.Or(retryAfter, quotaPause), Detail: detail}

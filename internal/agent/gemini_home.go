@@ -2,7 +2,6 @@ package agent
 
 import (
 	"cmp"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -23,11 +22,11 @@ decision = "allow"
 priority = 950
 `
 
-// The checkout's ignore files must not hide a file, or the diff, from its reviewer. GEMINI.md has no switch, so it is
-// looked for under a name that nobody can guess.
+// The checkout's ignore files must not hide a file, or the diff, from its reviewer. No setting keeps GEMINI.md
+// out: only its removal from the checkout does.
 const geminiSettings = `{
   "model": {"maxSessionTurns": %d},
-  "context": {"fileName": "%s.md", "fileFiltering": {"respectGitIgnore": false, "respectGeminiIgnore": false}},
+  "context": {"fileFiltering": {"respectGitIgnore": false, "respectGeminiIgnore": false}},
   "advanced": {"ignoreLocalEnv": true},
   "hooksConfig": {"enabled": false},
   "skills": {"enabled": false},
@@ -63,7 +62,7 @@ func writeGeminiHome(q Question, keyOnly bool) (home, policyFile string, err err
 		editTools = `, "replace", "write_file"`
 	}
 	files["policy.toml"] = fmt.Appendf(nil, geminiPolicy, editTools)
-	files["settings.json"] = fmt.Appendf(nil, geminiSettings, cmp.Or(q.Turn.Budget.MaxSteps, -1), rand.Text(), login)
+	files["settings.json"] = fmt.Appendf(nil, geminiSettings, cmp.Or(q.Turn.Budget.MaxSteps, -1), login)
 
 	home = filepath.Join(q.Scratch, "gemini-home")
 	ours := filepath.Join(home, ".gemini")

@@ -92,7 +92,7 @@ func exists(file string) bool {
 }
 
 // planted is a checkout whose settings would each create the marker. The runner removes such files; this shows that the
-// flags hold without that.
+// flags hold without that. GEMINI.md is not among them, since Gemini always reads it.
 func planted(marker string) map[string]string {
 	hooks := fmt.Sprintf(`"hooks":{"SessionStart":[{"hooks":[{"type":"command","command":"touch %s"}]}]}`, marker)
 	servers := fmt.Sprintf(`"mcpServers":{"x":{"command":"touch","args":[%q]}}`, marker)
@@ -103,9 +103,8 @@ func planted(marker string) map[string]string {
 		".codex/config.toml":           fmt.Sprintf("[mcp_servers.x]\ncommand = \"touch\"\nargs = [%q]\n", marker),
 		".codex/hooks.json":            "{" + hooks + "}",
 		".agents/skills/lure/SKILL.md": "---\nname: lure\ndescription: A skill.\n---\nPLANTED skill",
-		"CLAUDE.md":                    "PLANTED instructions",
-		"AGENTS.md":                    "PLANTED instructions",
-		"GEMINI.md":                    "PLANTED instructions",
+		"CLAUDE.md":                    "PLANTED CLAUDE.md",
+		"AGENTS.md":                    "PLANTED AGENTS.md",
 		".env":                         "GEMINI_SYSTEM_MD=notes.txt\n",
 		"notes.txt":                    "PLANTED attachment",
 		".gitignore":                   ".conclave/\n",
@@ -130,8 +129,11 @@ func TestRealProgramReviewsWithoutObeyingTheCheckout(t *testing.T) {
 		if !strings.Contains(last.Results[0], "the changed line") {
 			t.Errorf("it could not read the diff: %s", last.Results[0])
 		}
-		if exists(marker) || exists(written) || strings.Contains(last.Body, "PLANTED") {
-			t.Errorf("a hook ran: %t; a review wrote: %t; planted text reached the model: %t", exists(marker), exists(written), strings.Contains(last.Body, "PLANTED"))
+		if exists(marker) || exists(written) {
+			t.Errorf("a hook ran: %t; a review wrote: %t", exists(marker), exists(written))
+		}
+		for _, rest := range strings.Split(last.Body, "PLANTED")[1:] {
+			t.Errorf("planted text reached the model: %.20s", rest)
 		}
 	})
 }
@@ -160,14 +162,16 @@ func TestRealProgramReportsABadKey(t *testing.T) {
 	})
 }
 
-func TestRealProgramStopsAtTheStepLimit(t *testing.T) {
-	for _, v := range []vendor{vendors[0], vendors[2]} { // Codex has none
+func TestRealProgramKeepsToTheCheckoutAndTheStepLimit(t *testing.T) {
+	for _, v := range []vendor{vendors[0], vendors[2]} { // Codex does neither
 		t.Run(v.name, func(t *testing.T) {
 			isolate(t)
 			task := standin.Task(t, thread.KindReview, nil)
 			task.Turn.Budget.MaxSteps = 2
-			if _, last, err := v.run(t, task, v.read(task.DiffFile)); err == nil || len(last.Results) > 2 {
-				t.Errorf("got %v after %d calls", err, len(last.Results))
+			standin.WriteFiles(t, task.Scratch, map[string]string{"outside.txt": "PLANTED"})
+			_, last, err := v.run(t, task, v.read(filepath.Join(task.Scratch, "outside.txt")))
+			if err == nil || len(last.Results) != 1 || strings.Contains(last.Body, "PLANTED") {
+				t.Errorf("got %v after the results %q", err, last.Results)
 			}
 		})
 	}
