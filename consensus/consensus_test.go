@@ -123,6 +123,13 @@ var facts = map[string]func(*world) any{
 	"authors":   func(w *world) any { return w.t.Authors },
 	"quorum":    func(w *world) any { return w.t.Terms.Quorum },
 	"spent":     func(w *world) any { return w.t.Turns.Spent },
+	"pusher": func(w *world) any {
+		return fmt.Sprintf("%q, commits read=%t", w.t.Current().Pusher, w.t.Credited == w.pull.HeadSHA)
+	},
+	"offer": func(w *world) any {
+		offer := w.judge().Offer(w.t, w.now)
+		return fmt.Sprintf("heard %v, excluded %v", offer.Heard, offer.Excluded)
+	},
 	"round": func(w *world) any {
 		j, last := w.judge(), "nobody"
 		if j.LastReviewer != nil {

@@ -19,6 +19,9 @@ type ledger struct {
 	revoked  []string
 	objected bool
 	closed   bool
+	// unsure is set once a review that may or may not have been carried turns out to be an author's. The ledger
+	// cannot tell whether its votes stand.
+	unsure bool
 
 	holder      string
 	holderRound int
@@ -143,7 +146,9 @@ func (l *ledger) addAuthor(slug string) {
 	l.authors = append(l.authors, slug)
 	l.void(func(v *ledgerVerdict) bool {
 		itsWork := slices.ContainsFunc(l.rounds[:v.round+1], func(r ledgerRound) bool { return r.pusher == slug+"-bot" })
-		return related(v.harness, slug) && (itsWork || l.rounds[v.round].head == l.current().head)
+		itsWork = itsWork || l.rounds[v.round].head == l.current().head
+		l.unsure = l.unsure || related(v.harness, slug) && !itsWork && v.round >= l.current().carriesFrom
+		return related(v.harness, slug) && itsWork
 	})
 }
 

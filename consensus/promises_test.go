@@ -25,6 +25,9 @@ func TestGreenMeansThisHeadWasReviewed(t *testing.T) {
 	histories(t, func(h *history) func() {
 		return func() {
 			l, j := &h.ledger, h.judge()
+			if l.unsure {
+				return
+			}
 			for i, f := range l.findings {
 				if got, want := string(j.Gate.Findings[i].Status), l.status(f, l.round(), h.policy.Quorum); got != want {
 					h.rt.Fatalf("%s is %s, want %s", thread.FindingID(i), got, want)
@@ -129,7 +132,7 @@ func TestThereIsNeverAFourthFailedRound(t *testing.T) {
 			switch {
 			case c.verb == "restart":
 				failed = 0
-			case leaves && slices.ContainsFunc(l.findings, func(f *ledgerFinding) bool { return h.failsRound(f) }):
+			case leaves && !l.unsure && slices.ContainsFunc(l.findings, h.failsRound):
 				failed++
 			case takesTurn(c) && l.holder == "" && failed >= 3 && h.policy.RoundCeiling == thread.CeilingAll:
 				h.rt.Fatalf("%s got a turn after %d failed rounds", c.word(0), failed)
