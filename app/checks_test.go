@@ -114,12 +114,9 @@ func TestTheCheckTellsWhoSaidWhatAndWhatToDo(t *testing.T) {
 		wantNeverGreen(t, b, pull.Head())
 
 		simtest.Push(t, pull, testbed.CartPath, "package shop\n")
+		b.Wait(pull, "open/waiting")
 		for _, h := range p {
 			h.Review(testbed.Approve(testbed.Vote("F1", thread.Fixed), testbed.Vote("F2", thread.Fixed)))
-			if b.Wait(pull, "").Gate.Clear {
-				p[1].Review(testbed.Approve())
-				break
-			}
 		}
 		simtest.WaitCheck(t, pull, "success")
 		b.Settle()
@@ -142,6 +139,7 @@ func TestDeliveriesOfOneSecondEndAtGitHubsHeadInAnyOrder(t *testing.T) {
 			pull := simtest.Open(t, b.Repo, githubsim.PullOptions{Files: githubsim.Files{"a": fmt.Sprint(order)}})
 			heads := []string{pull.Head(), simtest.Push(t, pull, "a", "second"), simtest.Push(t, pull, "a", "third")}
 			held := slices.DeleteFunc(b.Sim.Held(), func(d githubsim.Delivery) bool { return d.Event != "pull_request" })
+			b.Sim.SetMode(githubsim.Send)
 			for _, i := range order {
 				b.Sim.Deliver("pull_request", held[len(held)-3+i].Body)
 				b.Settle()

@@ -104,7 +104,7 @@ var errNoApp = errors.New("is required; `conclave setup` registers the App and s
 
 func (s *Settings) readApp(r *reader, cfg *Config) {
 	var err error
-	cfg.GitHubURL, _, err = github.Endpoints(s.GitHubURL)
+	cfg.GitHubURL, _, err = github.Endpoints(cmp.Or(s.GitHubURL, "https://github.com"))
 	r.check("CONCLAVE_GITHUB_URL", err)
 	if s.GitHubAppID == "" {
 		r.check("CONCLAVE_GITHUB_APP_ID", errNoApp)
