@@ -12,8 +12,8 @@ import (
 // object is a node of a GraphQL answer, whose shape differs from query to query.
 type object = map[string]any
 
-// graphQLRequest is read by its arguments, not parsed: only reviewThreads and resolveReviewThread exist here, and they
-// answer with a fixed set of fields.
+// graphQLRequest is read by its arguments, not parsed: only reviewThreads and (un)resolveReviewThread exist here, and
+// they answer with a fixed set of fields.
 type graphQLRequest struct {
 	Query     string
 	Variables map[string]json.RawMessage
@@ -38,9 +38,11 @@ func (c *call) graphQL() (any, error) {
 		return nil, err
 	}
 	var data object
-	err := error(invalid("only reviewThreads and resolveReviewThread are simulated"))
+	err := error(invalid("only reviewThreads, resolveReviewThread and unresolveReviewThread are simulated"))
 	if id := q.argument("resolveReviewThread", "threadId"); id != "" {
-		data, err = c.resolveThread(id)
+		data, err = c.setResolved("resolveReviewThread", id, true)
+	} else if id := q.argument("unresolveReviewThread", "threadId"); id != "" {
+		data, err = c.setResolved("unresolveReviewThread", id, false)
 	} else if strings.Contains(q.Query, "reviewThreads") {
 		data, err = c.reviewThreads(q)
 	}
@@ -88,7 +90,7 @@ func (p *pull) outdates(m Comment) bool {
 
 const threadID = "PRRT_%d_%d"
 
-func (c *call) resolveThread(id string) (object, error) {
+func (c *call) setResolved(mutation, id string, resolved bool) (object, error) {
 	var repoID, commentID int64
 	if _, err := fmt.Sscanf(id, threadID, &repoID, &commentID); err != nil || c.repos[repoID] == nil {
 		return nil, errNotFound
@@ -98,6 +100,6 @@ func (c *call) resolveThread(id string) (object, error) {
 	if err := cmp.Or(c.token.permits(r, "pull_requests=write"), c.token.permits(r, "contents=write"), err); err != nil {
 		return nil, err
 	}
-	m.Resolved = true
-	return object{"resolveReviewThread": object{"thread": object{"id": id, "isResolved": true}}}, nil
+	m.Resolved = resolved
+	return object{mutation: object{"thread": object{"id": id, "isResolved": resolved}}}, nil
 }

@@ -189,6 +189,21 @@ func (c *call) createReview(p *pull) (any, error) {
 	return c.review(p, q, c.token.login)
 }
 
+func (c *call) updateReview(p *pull) (any, error) {
+	var q struct{ Body string }
+	r, err := find(p.reviews, func(r *Review) bool { return r.ID == c.number("id") })
+	if err := cmp.Or(err, c.decode(&q)); err != nil {
+		return nil, err
+	}
+	if longer(q.Body, maxBodyLength) {
+		return nil, errBodyTooLong
+	}
+	r.Body = q.Body
+	c.noteMarkdown(c.token.login, q.Body)
+	c.announceReview(p, *r, "edited", c.token.login)
+	return *r, nil
+}
+
 func (c *call) listReviews(p *pull) (any, error) { return mapped(page(c, p.reviews), value), nil }
 
 // createReply serves both spellings: the comment's id in the path, or as in_reply_to.

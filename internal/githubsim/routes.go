@@ -53,6 +53,7 @@ func restRoutes() []route {
 		{"POST ~/{kind:issues|pulls}/comments/{id}/reactions", anyToken, 201, withComment((*call).react)},
 		{"GET ~/pulls/{number}/reviews", "pull_requests=read", 200, onPull((*call).listReviews)},
 		{"POST ~/pulls/{number}/reviews", "pull_requests=write", 200, onPull((*call).createReview)},
+		{"PUT ~/pulls/{number}/reviews/{id}", "pull_requests=write", 200, onPull((*call).updateReview)},
 		{"POST ~/pulls/{number}/comments", "pull_requests=write", 201, onPull((*call).createReply)},
 		{"POST ~/pulls/{number}/comments/{id}/replies", "pull_requests=write", 201, onPull((*call).createReply)},
 		{"GET ~/issues", "issues=read", 200, (*call).listIssues},
