@@ -82,24 +82,15 @@ func (s *Service) Current(ctx context.Context) (*Snapshot, error) {
 	return next, nil
 }
 
-// Decide runs load-decide-commit until it ends in anything but a conflict. The first attempt gets the roster as last
-// read, which saves a read: its commit carries the snapshot's Guard, and so fails if that was out of date.
+// Decide runs load-decide-commit until it ends in anything but a conflict. Each attempt gets the present roster: one
+// that refuses, or finds nothing to change, commits no Guard that would show an old one up.
 func (s *Service) Decide(ctx context.Context, attempt func(*Snapshot) error) error {
-	snapshot := s.cached.Load()
-	return store.Retry(ctx, func() (err error) {
-		if snapshot == nil || snapshot.Roster == nil {
-			if snapshot, err = s.Current(ctx); err != nil {
-				return err
-			}
+	return store.Retry(ctx, func() error {
+		snapshot, err := s.Current(ctx)
+		if err != nil {
+			return err
 		}
-		defer func() { snapshot = nil }()
-		err = attempt(snapshot)
-		if thread.CodeOf(err) != "" { // a refusal commits nothing, so no Guard has vouched for it
-			if current, unread := s.Current(ctx); unread == nil && current.Version != snapshot.Version {
-				return store.ErrConflict
-			}
-		}
-		return err
+		return attempt(snapshot)
 	})
 }
 
