@@ -21,18 +21,19 @@ import (
 // since other users can read a command line.
 type Settings struct {
 	StoreSettings
-	Listen        string `env:"CONCLAVE_LISTEN" placeholder:"127.0.0.1:8080" help:"The address to listen on."`
-	PublicURL     string `env:"CONCLAVE_PUBLIC_URL" placeholder:"URL" help:"Where people and harnesses reach the server; from the listen address unless set."`
-	GitHubAppID   string `name:"github-app-id" env:"CONCLAVE_GITHUB_APP_ID" placeholder:"ID" help:"The GitHub App's id."`
-	GitHubURL     string `name:"github-url" env:"CONCLAVE_GITHUB_URL" placeholder:"https://github.com" help:"Any other host is Enterprise Server."`
-	LockTTL       string `env:"CONCLAVE_LOCK_TTL" placeholder:"15m" help:"How long a turn lasts without a heartbeat."`
-	TurnBudget    string `env:"CONCLAVE_TURN_BUDGET" placeholder:"45m" help:"How long a turn lasts at most."`
-	Policy        string `env:"CONCLAVE_POLICY" placeholder:"YAML" help:"The default policy of every repository."`
-	PolicyFile    string `env:"CONCLAVE_POLICY_FILE" placeholder:"FILE" help:"A file that holds that policy."`
-	SweepInterval string `env:"CONCLAVE_SWEEP_INTERVAL" placeholder:"5m" help:"How often GitHub is asked for what no delivery told; 30s without a webhook secret."`
-	RateLimit     string `env:"CONCLAVE_RATE_LIMIT" placeholder:"50" help:"Requests a second for each caller; 0 for no limit."`
-	MetricsListen string `env:"CONCLAVE_METRICS_LISTEN" placeholder:"ADDRESS" help:"Serve /metrics here, with no token, instead of on the main port."`
-	LogLevel      string `env:"CONCLAVE_LOG_LEVEL" placeholder:"info" help:"debug, info, warn or error."`
+	Listen         string `env:"CONCLAVE_LISTEN" placeholder:"127.0.0.1:8080" help:"The address to listen on."`
+	PublicURL      string `env:"CONCLAVE_PUBLIC_URL" placeholder:"URL" help:"Where people and harnesses reach the server; from the listen address unless set."`
+	GitHubAppID    string `name:"github-app-id" env:"CONCLAVE_GITHUB_APP_ID" placeholder:"ID" help:"The GitHub App's id."`
+	GitHubURL      string `name:"github-url" env:"CONCLAVE_GITHUB_URL" placeholder:"https://github.com" help:"Any other host is Enterprise Server."`
+	GitHubClientID string `name:"github-client-id" env:"CONCLAVE_GITHUB_CLIENT_ID" placeholder:"ID" help:"The App's client id. With CONCLAVE_GITHUB_CLIENT_SECRET, people sign in to the console with GitHub."`
+	LockTTL        string `env:"CONCLAVE_LOCK_TTL" placeholder:"15m" help:"How long a turn lasts without a heartbeat."`
+	TurnBudget     string `env:"CONCLAVE_TURN_BUDGET" placeholder:"45m" help:"How long a turn lasts at most."`
+	Policy         string `env:"CONCLAVE_POLICY" placeholder:"YAML" help:"The default policy of every repository."`
+	PolicyFile     string `env:"CONCLAVE_POLICY_FILE" placeholder:"FILE" help:"A file that holds that policy."`
+	SweepInterval  string `env:"CONCLAVE_SWEEP_INTERVAL" placeholder:"5m" help:"How often GitHub is asked for what no delivery told; 30s without a webhook secret."`
+	RateLimit      string `env:"CONCLAVE_RATE_LIMIT" placeholder:"50" help:"Requests a second for each caller; 0 for no limit."`
+	MetricsListen  string `env:"CONCLAVE_METRICS_LISTEN" placeholder:"ADDRESS" help:"Serve /metrics here, with no token, instead of on the main port."`
+	LogLevel       string `env:"CONCLAVE_LOG_LEVEL" placeholder:"info" help:"debug, info, warn or error."`
 }
 
 // Config is Settings, checked.
@@ -47,6 +48,8 @@ type Config struct {
 	AppID         int64
 	PrivateKey    *rsa.PrivateKey
 	WebhookSecret string
+	ClientID      string // with ClientSecret, or neither
+	ClientSecret  string
 
 	LockTTL       time.Duration
 	TurnBudget    time.Duration
@@ -116,6 +119,10 @@ func (s *Settings) readApp(r *reader, cfg *Config) {
 		cfg.PrivateKey, err = github.ParsePrivateKey([]byte(key))
 	}
 	r.check("CONCLAVE_GITHUB_PRIVATE_KEY", err)
+	cfg.ClientID, cfg.ClientSecret = strings.TrimSpace(s.GitHubClientID), r.secret("CONCLAVE_GITHUB_CLIENT_SECRET")
+	if (cfg.ClientID == "") != (cfg.ClientSecret == "") {
+		r.check("CONCLAVE_GITHUB_CLIENT_ID", errors.New("and CONCLAVE_GITHUB_CLIENT_SECRET go together; set both or neither"))
+	}
 }
 
 func (r *reader) valueOrFile(name, value, file string) string {
