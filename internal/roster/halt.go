@@ -17,11 +17,11 @@ func haltScope(repo string) string { return cmp.Or(repo, "*/*") }
 
 // Halt stops new work on a repository, or on all. repoID is 0 for one that the server has not heard of.
 func (s *Service) Halt(ctx context.Context, caller *Caller, req wire.HaltRequest, repoID int64) (*thread.Halt, error) {
-	err := cmp.Or(caller.requireAdminOver(haltScope(req.Repo)), thread.RequireText("reason", req.Reason, thread.MaxBody))
+	err := cmp.Or(caller.Require(thread.RoleAdmin), thread.RequireText("reason", req.Reason, thread.MaxBody))
 	if err == nil && req.Repo != "" {
 		err = thread.CheckRepo("repo", req.Repo)
 	}
-	if err != nil {
+	if err := cmp.Or(err, caller.requireAdminOver(haltScope(req.Repo))); err != nil {
 		return nil, err
 	}
 	halt := &thread.Halt{ID: strings.ToLower(rand.Text()[:10]), Repo: req.Repo, RepoID: repoID, Reason: req.Reason, By: caller.Slug}
