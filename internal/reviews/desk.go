@@ -77,8 +77,8 @@ func (d desk) brief(ctx context.Context, tx *Tx) (*wire.Turn, error) {
 			return turn, nil // too little to be worth measuring
 		}
 		encoded, err := wire.Encode(turn)
-		// A text may stand in both the thread and the prompt, so leaving one out saves up to twice its size.
-		if over := len(encoded) - wire.MaxTurnBytes; err != nil || over <= 0 || !shed(tx.Thread, over/2+1) {
+		// Escapes and repeats make a text cost more than its size, so what is left out is a share, not a count of bytes.
+		if over := 1 - wire.MaxTurnBytes/float64(len(encoded)); err != nil || over <= 0 || !shed(tx.Thread, over) {
 			return turn, err
 		}
 	}

@@ -74,13 +74,19 @@ func byNeed(t *thread.Thread) []*thread.Text {
 	return t.Texts(func(f *thread.Finding) bool { return f.Blocks })
 }
 
-// shed unloads the least needed long texts, about that many bytes of them, and reports whether there were any.
-func shed(t *thread.Thread, bytes int) bool {
-	shedAny := false
-	for _, text := range slices.Backward(byNeed(t)) {
-		if bytes > 0 && text.Ref != "" && text.Value != "" && text != &t.Terms.Instructions {
-			bytes, text.Value, shedAny = bytes-text.Size, "", true
+// shed unloads about that share of the loaded long texts, the least needed first, and reports whether there were any.
+func shed(t *thread.Thread, share float64) bool {
+	loaded := slices.DeleteFunc(byNeed(t), func(text *thread.Text) bool {
+		return text.Ref == "" || text.Value == "" || text == &t.Terms.Instructions
+	})
+	bytes := 0.0
+	for _, text := range loaded {
+		bytes += share * float64(text.Size)
+	}
+	for _, text := range slices.Backward(loaded) {
+		if bytes > 0 {
+			bytes, text.Value = bytes-float64(text.Size), ""
 		}
 	}
-	return shedAny
+	return len(loaded) > 0
 }
