@@ -44,7 +44,10 @@ var (
 
 // Parse lists a comment's commands in order. It refuses them all if it cannot read one.
 func Parse(body string) ([]Command, error) {
-	passages := passages(body)
+	passages, err := passages(body)
+	if err != nil {
+		return nil, err
+	}
 	if len(passages) > maxCommands {
 		return nil, thread.Refuse(thread.Invalid, "a comment takes at most %d commands; spread them over several", maxCommands)
 	}

@@ -7,9 +7,15 @@ import (
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/text"
+
+	"github.com/conclave/conclave/thread"
 )
 
+// maxRead bounds the parser, whose time on some Markdown grows with the square of its length.
+const maxRead = 24 << 10
+
 var (
+	blankLine  = regexp.MustCompile(`\n[ \t]*\n`)
 	markdown   = goldmark.DefaultParser()
 	newlines   = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 	opening    = regexp.MustCompile(`(?im)^[\t\pZ]*` + prefix + `(?:[\s\pZ:]|$)`)
@@ -24,10 +30,10 @@ type reader struct {
 }
 
 // passages lists the text of each command, from its prefix on.
-func passages(body string) []string {
-	r := &reader{source: []byte(newlines.Replace(strings.TrimPrefix(body, "\ufeff")))}
-	if !opening.Match(r.source) {
-		return nil
+func passages(body string) ([]string, error) {
+	r := &reader{source: upToLastCandidate([]byte(newlines.Replace(strings.TrimPrefix(body, "\ufeff"))))}
+	if len(r.source) > maxRead {
+		return nil, thread.Refuse(thread.TooLarge, "commands must end within a comment's first %d KB; send them in a shorter one", maxRead>>10)
 	}
 	for block := markdown.Parse(text.NewReader(r.source)).FirstChild(); block != nil; block = block.NextSibling() {
 		switch block.Kind() {
@@ -37,7 +43,20 @@ func passages(body string) []string {
 			r.prose(block)
 		}
 	}
-	return r.found
+	return r.found, nil
+}
+
+// upToLastCandidate ends at the blank line after the last line that looks like a command. No later text can quote it.
+func upToLastCandidate(source []byte) []byte {
+	candidates := opening.FindAllIndex(source, -1)
+	if len(candidates) == 0 {
+		return nil
+	}
+	last := candidates[len(candidates)-1][0]
+	if blank := blankLine.FindIndex(source[last:]); blank != nil {
+		return source[:last+blank[1]]
+	}
+	return source
 }
 
 func (r *reader) countTags(html *text.Segments) {
