@@ -39,37 +39,50 @@ func related(a, b string) bool {
 // history is a random sequence of commands, played on a world and written into a ledger.
 type history struct {
 	*world
-	rt     *rapid.T
-	ledger ledger
-	// accepted sees a command that the rules took before the ledger does.
-	accepted func(command)
+	rt       *rapid.T
+	ledger   ledger
+	step     int
+	watchers []func(command)
 }
 
-// histories plays random histories. The check runs after each command.
-func histories(t *testing.T, setup func(h *history) (check func())) {
-	t.Parallel()
+const steps = 60
+
+// property returns the check that follows each step of a history.
+type property func(h *history) (check func())
+
+func histories(t *testing.T, properties ...property) {
 	rapid.Check(t, func(rt *rapid.T) {
-		h := &history{world: newWorld(rt), rt: rt, accepted: func(command) {}}
-		check := setup(h)
+		h := &history{world: newWorld(rt), rt: rt}
+		var checks []func()
+		for _, p := range properties {
+			checks = append(checks, p(h))
+		}
 		for _, line := range slices.Concat(cast, []string{h.randomPolicy(), "open"}) {
 			h.play(line)
 		}
-		for range 60 {
+		for h.step = range steps {
 			if h.pick("review", "review", "other") == "review" {
 				h.play(h.randomTurn())
 			} else {
 				h.play(h.randomEvent())
 			}
-			check()
+			for _, check := range checks {
+				check()
+			}
 		}
 	})
 }
+
+// watch sees each command that the rules accept, before the ledger does.
+func (h *history) watch(accepted func(command)) { h.watchers = append(h.watchers, accepted) }
 
 func (h *history) play(line string) {
 	err := h.do(line)
 	h.rt.Logf("%s → %v", line, err)
 	if err == nil {
-		h.accepted(parse(line))
+		for _, accepted := range h.watchers {
+			accepted(parse(line))
+		}
 		h.ledger.note(parse(line), &h.policy, h.now)
 	}
 }

@@ -2,7 +2,6 @@ package consensus_test
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,6 +9,7 @@ import (
 	"time"
 
 	"github.com/conclave/conclave/consensus"
+	"github.com/conclave/conclave/internal/store"
 	"github.com/conclave/conclave/thread"
 )
 
@@ -119,7 +119,7 @@ func (w *world) unchangedIfRefused(transition func() error) error {
 }
 
 func (w *world) snapshot() string {
-	data, err := json.Marshal(w.t)
+	data, err := store.Encode(w.t)
 	if err != nil {
 		w.tb.Fatalf("encode the thread: %v", err)
 	}
@@ -128,7 +128,7 @@ func (w *world) snapshot() string {
 
 func (w *world) restore(snapshot string) *thread.Thread {
 	var t thread.Thread
-	if err := json.Unmarshal([]byte(snapshot), &t); err != nil {
+	if err := store.Decode([]byte(snapshot), &t); err != nil {
 		w.tb.Fatalf("decode the thread: %v", err)
 	}
 	return &t

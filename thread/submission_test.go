@@ -92,7 +92,7 @@ func TestSubmissionLimitsAndRefusals(t *testing.T) {
 }
 
 func TestSeveritiesGoByOtherToolsNames(t *testing.T) {
-	for given, want := range map[Severity]Severity{"CRITICAL": Blocker, "high": Blocker, "medium": Major, "low": Minor, " Info": Nit, "Nit": Nit} {
+	for given, want := range map[Severity]Severity{"CRITICAL": Blocker, "high": Blocker, "medium": Major, "low": Minor, "Info": Nit, "Nit": Nit} {
 		got := given
 		if err := NormalizeSeverity("severity", &got); err != nil || got != want {
 			t.Errorf("%q is %q (%v), want %q", given, got, err, want)

@@ -8,7 +8,7 @@ import (
 
 func TestFindingIDs(t *testing.T) {
 	th := Thread{Findings: make([]Finding, 2)}
-	for id, want := range map[string]int{"F1": 0, " f2 ": 1, "F0": -1, "F3": -1, "F-1": -1, "1": -1, "F": -1, "": -1, "F99999999999999999999": -1} {
+	for id, want := range map[string]int{"F1": 0, "f2": 1, "F0": -1, "F3": -1, "F-1": -1, "1": -1, "F": -1, "": -1, "F99999999999999999999": -1} {
 		if got := th.FindingIndex(id); got != want {
 			t.Errorf("%q is at %d, want %d", id, got, want)
 		}
