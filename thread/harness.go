@@ -37,6 +37,10 @@ type Grant struct {
 	Roles  []Role   `json:"roles,omitempty" jsonschema:"reviewer, unless given"`
 	Logins []string `json:"github_logins,omitempty" jsonschema:"the GitHub accounts that it writes code as"`
 	Parent string   `json:"parent,omitempty" jsonschema:"the harness that runs this one"`
+
+	// RepoIDs is not nil for a person, who reads exactly these repositories, whatever they are called. Repos then
+	// holds their names in lower case. Both are sorted.
+	RepoIDs []int64 `json:"-"`
 }
 
 // Harness is a participant that has joined.
@@ -77,10 +81,24 @@ func (g *Grant) CoversAll() bool { return slices.Contains(g.Repos, "*/*") }
 // reports whether all that the glob matches is.
 func (g *Grant) Covers(repo string) bool {
 	repo = strings.ToLower(repo)
+	if g.RepoIDs != nil {
+		_, found := slices.BinarySearch(g.Repos, repo)
+		return found
+	}
 	return slices.ContainsFunc(g.Repos, func(glob string) bool {
 		matched, _ := path.Match(glob, repo) // Normalize has refused malformed globs
 		return matched
 	})
+}
+
+// Reads is Covers for a repository whose id is known. A person who can read the one that has a name now does not
+// get to read those that had it before.
+func (g *Grant) Reads(repoID int64, repo string) bool {
+	if g.RepoIDs == nil {
+		return g.Covers(repo)
+	}
+	_, found := slices.BinarySearch(g.RepoIDs, repoID)
+	return found
 }
 
 // Paused reports whether the harness has said that its quota is spent.

@@ -50,6 +50,9 @@ func (a *API) authenticate(w http.ResponseWriter, r *http.Request, how access) (
 	return nil, err
 }
 
+// AdmitSignIn throttles the attempts to sign in to the console.
+func (a *API) AdmitSignIn(r *http.Request) error { return a.throttle.signIns.take(origin(r)) }
+
 // Protect lets through only requests with a valid token, of any role.
 func (a *API) Protect(next http.Handler) http.Handler {
 	return a.guarded("authenticate", func(w http.ResponseWriter, r *http.Request) error {

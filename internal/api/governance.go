@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 
+	"github.com/conclave/conclave/internal/roster"
 	"github.com/conclave/conclave/internal/wire"
 	"github.com/conclave/conclave/thread"
 )
@@ -37,7 +38,7 @@ func (a *API) governanceOperations() []*operation {
 		define(spec{
 			name: "halt", method: http.MethodPost, path: "/v1/halts", status: http.StatusCreated,
 			summary: "Halt one repository or the whole server, as an admin over it.",
-		}, a.halt),
+		}, byCaller(a.Halt)),
 
 		define(spec{
 			name: "list_halts", method: http.MethodGet, path: "/v1/halts",
@@ -55,17 +56,17 @@ func (a *API) governanceOperations() []*operation {
 	}
 }
 
-// halt names a known repository by its id too, so that the halt outlasts a rename.
-func (a *API) halt(ctx context.Context, c call, req wire.HaltRequest) (*thread.Halt, error) {
+// Halt names a known repository by its id too, so that the halt outlasts a rename.
+func (a *API) Halt(ctx context.Context, caller *roster.Caller, req wire.HaltRequest) (*thread.Halt, error) {
 	var repoID int64
 	if thread.CheckRepo("repo", req.Repo) == nil {
 		repo, err := a.Repos.Known(ctx, req.Repo)
 		if err != nil {
 			return nil, err
 		}
-		if repo != nil && c.caller.Covers(repo.Name) { // it may have moved out of the caller's scope
+		if repo != nil && caller.Covers(repo.Name) { // it may have moved out of the caller's scope
 			repoID = repo.ID
 		}
 	}
-	return a.Roster.Halt(ctx, c.caller, req, repoID)
+	return a.Roster.Halt(ctx, caller, req, repoID)
 }

@@ -16,6 +16,7 @@ import (
 
 const (
 	resolvesPerMinute = 10
+	signInsPerMinute  = 60
 	trackedKeys       = 10_000 // of each limit; one that is forgotten starts again with a full allowance
 )
 
@@ -23,6 +24,7 @@ const (
 type throttle struct {
 	requests, resolves *limit // by caller
 	joins, failures    *limit // by address
+	signIns            *limit // by address
 }
 
 func newThrottle(perSecond int, metrics prometheus.Registerer) *throttle {
@@ -43,6 +45,7 @@ func newThrottle(perSecond int, metrics prometheus.Registerer) *throttle {
 		requests: newLimit("requests", "too many requests; wait and try again, and use wait_seconds in place of polling", perSecond, time.Second),
 		resolves: newLimit("resolves", "too many resolves in a minute; wait and try again", resolvesPerMinute, time.Minute),
 		joins:    newLimit("joins", "too many joins from this address; wait and try again", perSecond, time.Second),
+		signIns:  newLimit("sign_ins", "too many sign-ins from this address; wait a moment and try again", signInsPerMinute, time.Minute),
 		failures: newLimit("failures", "too many requests from this address without a valid token; check the token", perSecond, time.Second),
 	}
 }

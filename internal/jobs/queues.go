@@ -9,10 +9,11 @@ const (
 	Refresh  = "refresh"  // a thread, a repository's threads or all, after a change outside them
 	Sweep    = "sweep"    // a look at GitHub for what no delivery told
 	Hunts    = "hunts"    // the next step of a hunt
+	Scores   = "scores"   // a thread's part in the scoreboard
 )
 
 // Queues lists them.
-var Queues = []string{Inbox, Checks, Comments, Timers, Refresh, Sweep, Hunts}
+var Queues = []string{Inbox, Checks, Comments, Timers, Refresh, Sweep, Hunts, Scores}
 
 // Everything is the key in Refresh of every thread that is under review.
 const Everything = "all"

@@ -30,13 +30,16 @@ func (sc Scope) Has(id int64) bool {
 func (s *Service) Scope(ctx context.Context, grant *thread.Grant, name string) (Scope, error) {
 	if name != "" {
 		r, err := s.Known(ctx, name)
-		if err != nil || r == nil || !grant.Covers(r.Name) {
+		if err != nil || r == nil || !grant.Reads(r.ID, r.Name) {
 			return Scope{}, err
 		}
 		return Scope{IDs: []int64{r.ID}}, nil
 	}
 	if grant.CoversAll() {
 		return Scope{All: true}, nil
+	}
+	if grant.RepoIDs != nil {
+		return Scope{IDs: grant.RepoIDs}, nil
 	}
 	var scope Scope
 	for listed, err := range s.list(ctx, store.Prefixed(presentIndex, commonPrefix(grant.Repos))) {

@@ -74,7 +74,10 @@ func entries(j *Judged, now time.Time) []store.Entry {
 	return all
 }
 
-// followUps are the jobs that bring GitHub, and the hunt that a thread belongs to, in line with a change.
+// scoreEvery lets a thread's changes in that time share one job for the scoreboard.
+const scoreEvery = 10 * time.Second
+
+// followUps are the jobs that bring GitHub, the scoreboard and the hunt that a thread belongs to in line with a change.
 func followUps(tx *Tx, j *Judged) []store.Entry {
 	group, head := repos.Group(tx.Pull.Installation), Commit(tx.Pull.RepoID, tx.Pull.HeadSHA)
 	wasGreen := tx.was.reason == consensus.Consensus || tx.was.reason == consensus.Override
@@ -92,6 +95,9 @@ func followUps(tx *Tx, j *Judged) []store.Entry {
 	}
 	if len(tx.Findings) > 0 {
 		marks = append(marks, jobs.Mark(jobs.Comments, group, tx.ID(), tx.Now))
+	}
+	if len(tx.Reviews) > 0 {
+		marks = append(marks, jobs.Timer(jobs.Scores, "", tx.ID(), tx.Now.Truncate(scoreEvery).Add(scoreEvery)))
 	}
 	if tx.Origin != nil {
 		marks = append(marks, jobs.Mark(jobs.Hunts, group, tx.Origin.Finding, tx.Now))

@@ -65,7 +65,7 @@ func (s *Service) Find(ctx context.Context, caller *roster.Caller, q wire.Thread
 	found, err := s.Load(ctx, ids...)
 	now := s.Store.Now()
 	return slices.DeleteFunc(found, func(j *Judged) bool {
-		if !caller.Covers(j.Pull.Repo) || !slices.Contains(states, j.State) || q.PRURL != "" && q.Repo != "" && !strings.EqualFold(q.Repo, j.Pull.Repo) {
+		if !caller.Reads(j.Pull.RepoID, j.Pull.Repo) || !slices.Contains(states, j.State) || q.PRURL != "" && q.Repo != "" && !strings.EqualFold(q.Repo, j.Pull.Repo) {
 			return true
 		}
 		return q.Claimable && (!caller.Joined || !caller.Takes(thread.KindReview) || j.Terms.Outsider ||

@@ -126,7 +126,7 @@ func (s *Service) Read(ctx context.Context, caller *roster.Caller, id string) (*
 	if err != nil {
 		return nil, err
 	}
-	if len(all) == 0 || caller != nil && !caller.Covers(all[0].Pull.Repo) {
+	if len(all) == 0 || caller != nil && !caller.Reads(all[0].Pull.RepoID, all[0].Pull.Repo) {
 		return nil, ErrNoThread
 	}
 	return all[0], nil

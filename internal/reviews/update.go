@@ -48,7 +48,7 @@ func (s *Service) Update(ctx context.Context, caller *roster.Caller, id string, 
 		if err := caller.CheckCurrent(tx.Roster); err != nil {
 			return err
 		}
-		if tx.Round() == 0 || caller != nil && !caller.Covers(tx.Pull.Repo) {
+		if tx.Round() == 0 || caller != nil && !caller.Reads(tx.Pull.RepoID, tx.Pull.Repo) {
 			return ErrNoThread
 		}
 		return change(tx)
