@@ -68,6 +68,20 @@ func TestGitFetchesThroughATurnWhileItLives(t *testing.T) {
 	r.refuses(refusal{ada.Token, refs + "?service=git-upload-pack", nil, 409, thread.TurnLost, ""})
 }
 
+func TestAFetchUnderWayEndsWithItsTurn(t *testing.T) {
+	r := start(t, testbed.Options{})
+	ada := r.Reviewer("ada")
+	turn := r.claim(ada, r.open())
+	r.Settle()
+	r.Sim.Fail(githubsim.Fault{Path: "**/access_tokens", Do: func() {
+		r.do(ada.Token, "POST "+turn+"/release", nil)
+		<-t.Context().Done()
+	}})
+	if a := r.do(ada.Token, "GET "+turn+"/repo.git/info/refs?service=git-upload-pack", nil); a.Code != thread.TurnLost {
+		t.Errorf("got %d %s", a.status, a.body)
+	}
+}
+
 func TestTheHarnessInTheDocsTakesAPullRequestToGreen(t *testing.T) {
 	r := start(t, testbed.Options{})
 	pull, ada, bob, dir := r.Open(), r.Reviewer("ada"), r.Reviewer("bob"), t.TempDir()
