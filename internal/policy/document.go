@@ -13,6 +13,8 @@ import (
 	"github.com/conclave/conclave/thread"
 )
 
+const noBreakSpace = "\u00a0"
+
 // document is the root of the file's only YAML document, or nil if the file says nothing.
 func document(data []byte) (*yaml.Node, error) {
 	if len(data) > thread.MaxPolicyBytes {
@@ -29,7 +31,7 @@ func document(data []byte) (*yaml.Node, error) {
 		case errors.Is(err, io.EOF):
 			return root, nil
 		case err != nil:
-			return nil, syntaxError(err)
+			return nil, syntaxError(err, data)
 		case isNull(doc.Content[0]):
 			continue
 		case root != nil:
@@ -43,10 +45,16 @@ func document(data []byte) (*yaml.Node, error) {
 	}
 }
 
-func syntaxError(err error) error {
-	message := strings.TrimPrefix(err.Error(), "yaml: ")
-	return fmt.Errorf("%s; this is not valid YAML: indent with spaces, and quote values that hold *, [, { or @",
-		thread.Clip(message, 200))
+// syntaxError adds the likely cause, which the parser's words seldom name.
+func syntaxError(err error, data []byte) error {
+	hint := "indent with spaces, not tabs, and quote values that hold *, [, { or @"
+	switch {
+	case bytes.HasPrefix(bytes.TrimSpace(data), []byte("```")):
+		hint = "remove the Markdown fence (```) around it"
+	case bytes.Contains(data, []byte(noBreakSpace)):
+		hint = "it has no-break spaces, as text copied from a web page does; retype them as ordinary spaces"
+	}
+	return fmt.Errorf("%s; this is not valid YAML: %s", thread.Clip(strings.TrimPrefix(err.Error(), "yaml: "), 200), hint)
 }
 
 // expand replaces each alias by what it names, within a budget of nodes and bytes that also ends a cycle.

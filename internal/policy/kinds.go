@@ -29,7 +29,7 @@ func scalar[T any](schema jsonschema.Schema, parse func(name, text string) (T, e
 		if v.node.Kind != yaml.ScalarNode || isNull(v.node) {
 			return parsed, v.errorf("must be a single value; quote text that holds [, { or a colon")
 		}
-		parsed, err = parse(v.name, strings.TrimSpace(v.node.Value))
+		parsed, err = parse(v.name, strings.TrimSpace(strings.ReplaceAll(v.node.Value, noBreakSpace, " ")))
 		return parsed, v.refused(err)
 	}}
 }
