@@ -2,7 +2,6 @@ package bolt
 
 import (
 	"errors"
-	"runtime"
 	"time"
 
 	"go.etcd.io/bbolt"
@@ -42,24 +41,9 @@ func (w *writer) run(closing <-chan struct{}) {
 		case <-closing:
 			return
 		case first := <-w.store.queue:
-			group = w.gather(append(group[:0], first))
+			group = store.Gather(append(group[:0], first), w.store.queue, maxGroup)
 			w.serve(group)
 			clear(group)
-		}
-	}
-}
-
-// gather adds the requests that are waiting. It yields but never sleeps: callers that are ready to run get to join,
-// and a lone commit is not delayed.
-func (w *writer) gather(group []*request) []*request {
-	for {
-		runtime.Gosched()
-		waiting := min(len(w.store.queue), maxGroup-len(group))
-		if waiting == 0 {
-			return group
-		}
-		for range waiting {
-			group = append(group, <-w.store.queue)
 		}
 	}
 }
