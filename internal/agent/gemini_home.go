@@ -46,7 +46,7 @@ func writeGeminiHome(q Question, keyOnly bool) (home, policyFile string, err err
 	theirs := filepath.Join(cmp.Or(os.Getenv("GEMINI_CLI_HOME"), userHome, q.Scratch), ".gemini")
 	files, login, editTools := map[string][]byte{}, `"selectedType": "gemini-api-key"`, ""
 	for _, name := range append(geminiLoginFiles, "settings.json") {
-		data, err := os.ReadFile(filepath.Join(theirs, name))
+		data, err := os.ReadFile(filepath.Join(theirs, name)) //nolint:gosec // the operator names their own home folder
 		if err == nil {
 			files[name] = data
 		} else if !errors.Is(err, fs.ErrNotExist) {
