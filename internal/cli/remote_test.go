@@ -9,6 +9,7 @@ import (
 
 	"github.com/conclave/conclave/internal/githubsim"
 	"github.com/conclave/conclave/internal/githubsim/simtest"
+	"github.com/conclave/conclave/internal/gittest"
 	"github.com/conclave/conclave/internal/testbed"
 	"github.com/conclave/conclave/thread"
 )
@@ -38,7 +39,7 @@ func TestFromInviteToAGreenCheckPastPlantedHooks(t *testing.T) {
 		t.Error("a planted hook ran")
 	}
 	me.start("wait", pull.URL()).expect(0, "✓ consensus")
-	me.start("show", pull.URL()+"/files").expect(0, "Add hooks", "second", "2 of 2 approvals")
+	me.start("show", pull.URL()+"/files").expect(0, "Add hooks", "second", "2/2 approvals")
 	me.start("threads").expect(0, "acme/shop#1", "2/2")
 	me.start("threads", "--state", "open", "--json").expect(0, `"threads": []`)
 	me.start("show", pull.URL()+"9").expect(2, "there is no thread")
@@ -112,4 +113,21 @@ func TestWaitGivesOnlyTheWantedHeadsVerdict(t *testing.T) {
 	}
 	me.start("wait", pull.URL()).expect(1, "F1 major", "It fails on an empty cart.", "blocked by F1")
 	me.start("wait", pull.URL(), "--head", first).expect(2, "has moved on")
+}
+
+func TestWaitOnThePullRequestsBranchWantsTheLocalHead(t *testing.T) {
+	t.Parallel()
+	b := testbed.Start(t, testbed.Options{Policy: "quorum: 1"})
+	pull, a, clone := b.Open(), b.Reviewer("a"), gittest.New(t)
+	turn := a.Take()
+	url, token := a.Git(turn.ID)
+	clone.Git("-c", "http.extraHeader=Authorization: Bearer "+token, "fetch", url, pull.Head()+":refs/remotes/origin/feature")
+	a.Finish(turn, testbed.Approve())
+	clone.Git("switch", "--quiet", "--no-track", "--create", "feature", pull.Head())
+	unpushed := clone.Commit(map[string]string{"later.go": "package shop\n"})
+
+	me := signIn(t, b, a.Token)
+	me.start("wait", pull.URL(), "-C", clone.Dir, "--timeout", "5s").expect(2, "waiting for "+thread.Short(unpushed))
+	clone.Git("switch", "--quiet", "--create", "another")
+	me.start("wait", pull.URL(), "-C", clone.Dir).expect(0, "✓ consensus")
 }

@@ -58,7 +58,7 @@ func (cmd *reviewCmd) Run(ctx context.Context, out *console) error {
 		printSettled(out, t)
 		if err == nil {
 			printVerdict(out, t)
-			out.aside.line("%s", dim("  "+count(len(t.Reviews), "review")+" in "+span(time.Since(started))+spent(&total)))
+			out.aside.line("  %s", dim(count(len(t.Reviews), "review")+" in "+span(time.Since(started))+spent(&total)))
 		}
 	})
 	return cmp.Or(err, answer(isGreen(t), printing))

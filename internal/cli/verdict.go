@@ -32,13 +32,19 @@ func standing(t *wire.Thread) styled {
 	return red(fmt.Sprintf("✗ %s (%s)", spaced(t.State), spaced(t.Reason)))
 }
 
+func approvals(t *wire.Thread) string {
+	return fmt.Sprintf("%d/%d approvals", len(t.Approvals), t.Quorum)
+}
+
 // printVerdict closes an account of a thread with where it stands and why.
 func printVerdict(out *console, t *wire.Thread) {
-	why := fmt.Sprintf("%d of %s", len(t.Approvals), count(t.Quorum, "approval"))
+	why := approvals(t)
 	if len(t.Approvals) > 0 {
 		why += " (" + joined(t.Approvals) + ")"
 	}
-	if !t.Gate.Clear {
+	if !t.Gate.Clear && isGreen(t) {
+		why += " · in spite of " + joined(t.Gate.Blocking)
+	} else if !t.Gate.Clear {
 		why += " · blocked by " + joined(t.Gate.Blocking)
 	}
 	if len(t.Objectors) > 0 {

@@ -123,8 +123,8 @@ func (w *waiter) await(ctx context.Context, t *wire.Thread) (*wire.Thread, error
 
 // follow signals each event of the thread. If the feed fails, polling is enough.
 func (w *waiter) follow(ctx context.Context, id string, news chan<- struct{}) {
-	for event := range w.client.Follow(ctx, "") {
-		if event.Thread == id || event.Reset {
+	for event, err := range w.client.Follow(ctx, "") {
+		if err == nil && (event.Thread == id || event.Reset) {
 			select {
 			case news <- struct{}{}:
 			default:
@@ -164,7 +164,7 @@ func (w *waiter) checkComing(ctx context.Context, t *wire.Thread) error {
 
 // tell says what is being waited for, when that changes.
 func (w *waiter) tell(t *wire.Thread) {
-	status, detail := standing(t), fmt.Sprintf("%d of %s", len(t.Approvals), count(t.Quorum, "approval"))
+	status, detail := standing(t), approvals(t)
 	if !w.atHead(t) {
 		status, detail = yellow("○ waiting for "+thread.Short(w.head)), "has it been pushed?"
 	}

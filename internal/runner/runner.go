@@ -90,6 +90,9 @@ func (r *Runner) introduce(ctx context.Context) error {
 	}
 	r.slug, r.ledger = me.Slug, openLedger(r.Cache, r.Client.URL(), me.Slug)
 	r.report(Progress{Step: Ready, Detail: r.Client.URL()})
+	if me.PausedUntil != nil {
+		r.report(Progress{Step: Waiting, Detail: "its quota was spent, so it gets no turn until " + me.PausedUntil.Local().Format(time.DateTime)})
+	}
 	return nil
 }
 
@@ -146,6 +149,7 @@ func (r *Runner) next(ctx context.Context) (*wire.Turn, error) {
 			return nil, err
 		}
 		var turn *wire.Turn
+		asked := time.Now()
 		err := r.persist(ctx, nil, func() (err error) {
 			turn, err = r.Client.Next(ctx, request)
 			return err
@@ -156,6 +160,7 @@ func (r *Runner) next(ctx context.Context) (*wire.Turn, error) {
 		if turn != nil {
 			return turn, r.charge(ctx, turn)
 		}
+		_ = client.Sleep(ctx, time.Second-time.Since(asked)) // a server that is shutting down answers at once
 	}
 	return nil, context.Cause(ctx)
 }
