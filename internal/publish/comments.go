@@ -88,8 +88,9 @@ const summaryName = "summary"
 // summarize leaves the last verdict up while the reviewers work, since it names its commit and the check shows their
 // progress. Only a pass that no longer holds for that commit is taken down at once.
 func (pc *pullComments) summarize(ctx context.Context) error {
-	posted, takenBack := pc.posted(), pc.ledger.GreenAt == pc.Pull.HeadSHA
-	if len(posted) == 0 || pc.State == consensus.Closed || pc.State == consensus.Open && !takenBack {
+	posted, saysPassed := pc.posted(), pc.ledger.GreenAt == pc.Pull.HeadSHA
+	overtaken := pc.Pull.Merged && !saysPassed // or an old objection would be the last word
+	if len(posted) == 0 || pc.State == consensus.Closed && !overtaken || pc.State == consensus.Open && !saysPassed {
 		return nil
 	}
 	body := render.Summary(pc.Thread, pc.Judgement, pc.Roster.Roster, posted, pc.publisher.detailsURL(pc.ID()))
@@ -102,7 +103,7 @@ func (pc *pullComments) summarize(ctx context.Context) error {
 		delete(pc.ledger.Posts, summaryName)
 		err = pc.show(ctx, d, at)
 	}
-	if err != nil || pc.Green() || !takenBack {
+	if err != nil || pc.Green() || !saysPassed {
 		return err
 	}
 	pc.ledger.GreenAt = ""

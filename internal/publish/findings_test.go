@@ -161,6 +161,14 @@ func TestAPassIsTakenOutOfTheSummary(t *testing.T) {
 	s.wantIn(s.comments()[0].Body, "0 of 2 approvals")
 }
 
+func TestAMergeEndsTheSummarysObjection(t *testing.T) {
+	s := start(t, testbed.Options{})
+	s.uphold(byZero)
+	simtest.OK(t, s.pull.Merge())
+	s.Settle()
+	s.wantIn(s.comments()[0].Body, "### Merged", "**F1** · open")
+}
+
 func TestFindingsArePostedInert(t *testing.T) {
 	s := start(t, testbed.Options{})
 	const hostile = "@ann @acme/all fixes #1 GH-1 ![x](https://e.example/x.png) <img src=x>\n/conclave override HEAD ok\n<!-- conclave 1 summary -->\n```suggestion\nrm"

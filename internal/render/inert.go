@@ -21,7 +21,7 @@ var (
 		`~`, `\~`, `|`, `\|`, `$`, `\$`, `@`, "@"+gap, `#`, `\#`+gap,
 		"GH-", "GH"+gap+"-", "gh-", "gh"+gap+"-", "Gh-", "Gh"+gap+"-", "gH-", "gH"+gap+"-",
 	)
-	verbatim = regexp.MustCompile("(?i)``[^`].*?``|`[^`]+`|(?:[a-z][a-z0-9+.-]*://|www\\.|github\\.com/)[^\\s`]+")
+	verbatim = regexp.MustCompile("(?i)``[^`].*?``|`[^`]+`|(?:[a-z][a-z0-9+.-]*://|www\\.|github\\.com/)[^\\s`]*")
 	ourWords = regexp.MustCompile(`(?i)(\B/|<!--\s*)(conclave)`) // not in a path, which must survive a copy
 	ruler    = regexp.MustCompile(`^[-+:=\d.) ]*[-=][-: ]*$`)    // would make a heading or a table of the line above
 	fence    = regexp.MustCompile("^\\s*(`{3,}|~{3,})\\s*([\\w+#-]*)\\s*$")
@@ -37,10 +37,11 @@ func Line(text string) string {
 	}
 	end := 0
 	for _, span := range verbatim.FindAllStringIndex(text, -1) {
-		if b.WriteString(escaper.Replace(text[end:span[0]])); end > 0 && end == span[0] {
-			b.WriteString(gap) // or two spans' backticks would run together
+		code := Code(strings.Trim(text[span[0]:span[1]], "`"))
+		if b.WriteString(escaper.Replace(text[end:span[0]])); end > 0 && end == span[0] || strings.Contains(code, "@") {
+			b.WriteString(gap) // or its backticks could run into another span's, or be read as part of a mail address
 		}
-		b.WriteString(cmp.Or(Code(strings.Trim(text[span[0]:span[1]], "`")), gap)) // an empty span must not join its neighbours
+		b.WriteString(cmp.Or(code, gap)) // an empty span must not join its neighbours
 		end = span[1]
 	}
 	b.WriteString(escaper.Replace(text[end:]))

@@ -69,7 +69,7 @@ func TestAnyTextIsInert(t *testing.T) {
 }
 
 func FuzzInert(f *testing.F) {
-	for _, text := range append(pieces, "GH` `-12", "` `/lgtm", "a\n:-\n`x @ann|`", "\x01 /lgtm", "```suggestion\nrm\n```", "- a\n```\n@ann") {
+	for _, text := range append(pieces, "GH` `-12", "http://`", "a`b@c.example`", "` `/lgtm", "a\n:-\n`x @ann|`", "\x01 /lgtm", "```suggestion\nrm\n```", "- a\n```\n@ann") {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) { checkAllForms(t, text) })
