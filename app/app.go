@@ -21,6 +21,7 @@ import (
 	"github.com/conclave/conclave/internal/repos"
 	"github.com/conclave/conclave/internal/reviews"
 	"github.com/conclave/conclave/internal/roster"
+	"github.com/conclave/conclave/internal/scoreboard"
 	"github.com/conclave/conclave/internal/store"
 	"github.com/conclave/conclave/internal/throttle"
 	"github.com/conclave/conclave/internal/turns"
@@ -87,7 +88,8 @@ func (s *Server) assemble(ctx context.Context, cfg *Config, version string) erro
 	inbox := &intake.Intake{
 		Store: s.Store, GitHub: s.github, Repos: repositories, Reviews: threads, Publisher: publisher, Log: s.log, SweepEvery: cfg.SweepInterval,
 	}
-	s.queues = slices.Concat(inbox.Queues(), threads.Queues(), publisher.Queues())
+	scores := &scoreboard.Service{Store: s.Store, Repos: repositories, Reviews: threads}
+	s.queues = slices.Concat(inbox.Queues(), threads.Queues(), publisher.Queues(), scores.Queues())
 	metrics.MustRegister(&stateCollector{store: s.Store, reviews: threads, turns: s.turns})
 
 	calls := api.New(api.Deps{
