@@ -22,7 +22,7 @@ default_permissions:
 
 # installation and installation_repositories always arrive, and GitHub refuses a manifest that lists them.
 default_events:
-  - check_run # the check's buttons and its re-run
+  - check_run # "Re-run" on the check
   - check_suite # "Re-run all checks"
   - issue_comment # /conclave commands
   - merge_group # the check on a merge queue's commit

@@ -65,7 +65,7 @@ func (s *Server) assemble(ctx context.Context, cfg *Config, version string) erro
 	if err != nil {
 		return err
 	}
-	s.URL = urlOf(address)
+	s.URL = LocalURL(address.String())
 	s.PublicURL = cmp.Or(cfg.PublicURL, s.URL)
 	s.github, err = github.New(github.Config{
 		URL: cfg.GitHubURL, AppID: cfg.AppID, PrivateKey: cfg.PrivateKey,
@@ -83,7 +83,7 @@ func (s *Server) assemble(ctx context.Context, cfg *Config, version string) erro
 		Store: s.Store, Roster: rosters, Repos: repositories, Turns: s.turns, GitHub: s.github, Log: s.log, Lease: cfg.LockTTL,
 	})
 	publisher := &publish.Publisher{
-		Store: s.Store, Repos: repositories, Reviews: threads, PublicURL: s.PublicURL, Paced: s.github.WebURL() == "https://github.com",
+		Store: s.Store, Repos: repositories, Reviews: threads, PublicURL: s.PublicURL, Paced: s.github.WebURL() == DefaultGitHubURL,
 	}
 	inbox := &intake.Intake{
 		Store: s.Store, GitHub: s.github, Repos: repositories, Reviews: threads, Publisher: publisher, Log: s.log, SweepEvery: cfg.SweepInterval,
@@ -115,9 +115,10 @@ func (s *Server) assemble(ctx context.Context, cfg *Config, version string) erro
 	return err
 }
 
-func urlOf(address net.Addr) string {
-	host, port, _ := net.SplitHostPort(address.String())
-	if ip := net.ParseIP(host); ip != nil && ip.IsUnspecified() {
+// LocalURL is where this machine reaches a server that listens on an address.
+func LocalURL(listen string) string {
+	host, port, _ := net.SplitHostPort(listen)
+	if host == "" || net.ParseIP(host).IsUnspecified() {
 		host = "127.0.0.1"
 	}
 	return "http://" + net.JoinHostPort(host, port)

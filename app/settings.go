@@ -59,12 +59,22 @@ type Config struct {
 	LogLevel      slog.Level
 }
 
+// The defaults that other commands share with the server.
+const (
+	DefaultListen    = "127.0.0.1:8080"
+	DefaultDataDir   = "conclave-data"
+	DefaultGitHubURL = "https://github.com"
+)
+
 const minAdminToken = 24
 
 // reader gathers every bad value, so that one start names them all.
 type reader struct {
 	getenv   func(string) string
 	problems []error
+	// What setup has stored: secrets by variable, and the policy under the operator's own.
+	stored       map[string]string
+	storedPolicy string
 }
 
 func (r *reader) check(name string, err error) {
@@ -76,9 +86,10 @@ func (r *reader) check(name string, err error) {
 // Load checks the settings, and reads the secrets through getenv.
 func (s *Settings) Load(getenv func(string) string) (*Config, error) {
 	r := &reader{getenv: getenv}
+	s = s.withStored(r)
 	cfg := &Config{
 		Store:         s.read(r),
-		Listen:        r.address("CONCLAVE_LISTEN", cmp.Or(s.Listen, "127.0.0.1:8080")),
+		Listen:        r.address("CONCLAVE_LISTEN", cmp.Or(s.Listen, DefaultListen)),
 		MetricsListen: r.address("CONCLAVE_METRICS_LISTEN", s.MetricsListen),
 		PublicURL:     r.publicURL(s.PublicURL),
 		AdminToken:    r.secret("CONCLAVE_ADMIN_TOKEN"),
@@ -97,7 +108,7 @@ func (s *Settings) Load(getenv func(string) string) (*Config, error) {
 	}
 	r.check("CONCLAVE_LOG_LEVEL", cfg.LogLevel.UnmarshalText([]byte(cmp.Or(s.LogLevel, "info"))))
 	var err error
-	cfg.Policy, err = repos.ParseDefaults(r.valueOrFile("CONCLAVE_POLICY", s.Policy, s.PolicyFile))
+	cfg.Policy, err = repos.ParseDefaults(r.storedPolicy, r.valueOrFile("CONCLAVE_POLICY", s.Policy, s.PolicyFile))
 	r.check("CONCLAVE_POLICY", err)
 	s.readApp(r, cfg)
 	return cfg, errors.Join(r.problems...)
@@ -107,7 +118,7 @@ var errNoApp = errors.New("is required; `conclave setup` registers the App and s
 
 func (s *Settings) readApp(r *reader, cfg *Config) {
 	var err error
-	cfg.GitHubURL, _, err = github.Endpoints(cmp.Or(s.GitHubURL, "https://github.com"))
+	cfg.GitHubURL, _, err = github.Endpoints(cmp.Or(s.GitHubURL, DefaultGitHubURL))
 	r.check("CONCLAVE_GITHUB_URL", err)
 	if s.GitHubAppID == "" {
 		r.check("CONCLAVE_GITHUB_APP_ID", errNoApp)
@@ -144,7 +155,7 @@ func (r *reader) secret(name string) string {
 	if file != "" && value == "" && len(r.problems) == problems {
 		r.check(name+"_FILE", fmt.Errorf("%s is empty", file))
 	}
-	return value
+	return cmp.Or(value, r.stored[name])
 }
 
 func (r *reader) duration(name, value string) time.Duration {

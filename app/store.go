@@ -39,7 +39,7 @@ func (s *StoreSettings) read(r *reader) StoreConfig {
 	if err != nil {
 		r.check("CONCLAVE_REDIS_DURABLE", fmt.Errorf("%q must be true or false", s.RedisDurable))
 	}
-	return StoreConfig{DataDir: cmp.Or(s.DataDir, "conclave-data"), RedisURL: cmp.Or(s.RedisURL, r.secret("CONCLAVE_REDIS_URL")), RedisDurable: durable}
+	return StoreConfig{DataDir: cmp.Or(s.DataDir, DefaultDataDir), RedisURL: cmp.Or(s.RedisURL, r.secret("CONCLAVE_REDIS_URL")), RedisDurable: durable}
 }
 
 // Open opens the store.

@@ -35,6 +35,8 @@ type root struct {
 	Restart  restartCmd  `cmd:"" group:"Pull requests" help:"Start a fresh round: lift an escalation, or admit an outsider's head."`
 
 	Demo   demoCmd   `cmd:"" group:"Server" help:"See conclave at work, with a simulated GitHub and scripted reviewers."`
+	Setup  setupCmd  `cmd:"" group:"Server" help:"Register the GitHub App, and store its credentials for the server."`
+	Doctor doctorCmd `cmd:"" group:"Server" help:"Look for what would keep a check from turning green."`
 	Serve  serveCmd  `cmd:"" group:"Server" help:"Run the server."`
 	Halt   haltCmd   `cmd:"" group:"Server" help:"Stop all turns and green checks, on one repository or everywhere."`
 	Resume resumeCmd `cmd:"" group:"Server" help:"Lift a halt."`

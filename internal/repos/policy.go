@@ -21,10 +21,25 @@ type Defaults struct {
 	text   string
 }
 
-// ParseDefaults reads the server's policy.
-func ParseDefaults(text string) (Defaults, error) {
-	parsed, err := policy.Parse(thread.DefaultPolicy(), []byte(text))
-	return Defaults{policy: parsed, text: text}, err
+// ParseDefaults reads the server's policy from layers of YAML, each over the one before.
+func ParseDefaults(layers ...string) (d Defaults, err error) {
+	d.policy = thread.DefaultPolicy()
+	for _, text := range layers {
+		if d.policy, err = policy.Parse(d.policy, []byte(text)); err != nil {
+			return d, err
+		}
+		d.text += text
+	}
+	return d, nil
+}
+
+// Alone is the policy of a repository without a file.
+func (d Defaults) Alone() *Policy { return d.under(policyFile{}) }
+
+// Read is a repository's policy as GitHub has it now, with nothing cached or stored.
+func (d Defaults) Read(ctx context.Context, repo github.Repo) (*Policy, error) {
+	file, err := readFile(ctx, repo)
+	return d.under(file), err
 }
 
 // Policy is a repository's policy. With a Problem, it is the server's and passes nothing.
@@ -67,7 +82,10 @@ func (s *Service) Policy(ctx context.Context, r *Repo) (*Policy, *Repo, error) {
 			if r.File.Current {
 				return nil
 			}
-			return s.readFile(context.WithoutCancel(ctx), r)
+			file, err := readFile(context.WithoutCancel(ctx), s.GitHub(r))
+			file.Pushes = r.File.Pushes
+			r.File = file
+			return err
 		})
 	})
 	if err != nil {
@@ -79,19 +97,18 @@ func (s *Service) Policy(ctx context.Context, r *Repo) (*Policy, *Repo, error) {
 	return s.Policy(ctx, r)
 }
 
-func (s *Service) readFile(ctx context.Context, r *Repo) error {
-	content, err := s.GitHub(r).File(ctx, policy.Path, "", thread.MaxPolicyBytes)
-	file := policyFile{Current: true, Pushes: r.File.Pushes, Content: base64.StdEncoding.EncodeToString(content)}
+func readFile(ctx context.Context, repo github.Repo) (policyFile, error) {
+	content, err := repo.File(ctx, policy.Path, "", thread.MaxPolicyBytes)
+	file := policyFile{Current: true, Content: base64.StdEncoding.EncodeToString(content)}
 	switch {
 	case errors.Is(err, github.ErrTooLarge):
 		file.Problem = fmt.Sprintf("the file is larger than %d KB", thread.MaxPolicyBytes>>10)
 	case errors.Is(err, github.ErrNotFile):
 		file.Problem = "it is not a regular file"
 	case err != nil && !errors.Is(err, github.ErrNotFound):
-		return fmt.Errorf("read %s: %w", policy.Path, err)
+		return policyFile{}, fmt.Errorf("read %s: %w", policy.Path, err)
 	}
-	r.File = file
-	return nil
+	return file, nil
 }
 
 // DefaultBranchMoved has the policy file read again, by a job or by the next round to start.
@@ -109,7 +126,7 @@ func (s *Service) DefaultBranchMoved(ctx context.Context, id int64) error {
 // AdoptDefaults has every thread look again if the server's policy is not the one that it last started with.
 func (s *Service) AdoptDefaults(ctx context.Context) error {
 	const key = "server-policy"
-	source := s.defaults.under(policyFile{}).Source
+	source := s.defaults.Alone().Source
 	last, _, err := store.Load[string](ctx, s.store, key)
 	if err != nil || last == source {
 		return err
