@@ -66,6 +66,7 @@ func TestEachFaultIsFoundAndItsRemedyNamed(t *testing.T) {
 			b.Reviewer("b")
 			b.Open()
 			p := patientOf(t, b)
+			simtest.Flush(t, b.Sim)
 			c.arrange(t, b, &p)
 			simtest.Flush(t, b.Sim)
 			results, err := doctor.Examine(t.Context(), p)
