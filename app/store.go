@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"strconv"
+	"time"
 
 	"github.com/conclave/conclave/internal/store"
 	"github.com/conclave/conclave/internal/store/bolt"
@@ -25,6 +26,8 @@ type StoreConfig struct {
 	DataDir      string
 	RedisURL     string
 	RedisDurable bool
+	// Clock, if set, is the embedded store's. The demo plays its history with it.
+	Clock func() time.Time
 }
 
 // LoadStore checks only the settings of the store.
@@ -51,7 +54,10 @@ func (c StoreConfig) Open(ctx context.Context, log *slog.Logger) (store.Store, e
 		}
 		return s, nil
 	}
-	s, err := bolt.Open(c.DataDir)
+	if c.Clock == nil {
+		c.Clock = time.Now
+	}
+	s, err := bolt.OpenWithClock(c.DataDir, c.Clock)
 	if err != nil {
 		return nil, fmt.Errorf("CONCLAVE_DATA_DIR: %w", err)
 	}

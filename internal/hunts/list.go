@@ -161,7 +161,7 @@ func showAll[T, Shown any](
 			if err != nil {
 				return nil, err
 			}
-			if names[id] = ""; repo != nil && caller.Covers(repo.Name) {
+			if names[id] = ""; repo != nil && caller.Reads(repo.ID, repo.Name) {
 				names[id] = repo.Name
 			}
 		}

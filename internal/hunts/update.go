@@ -77,7 +77,7 @@ func (s *Service) load(ctx context.Context, caller *roster.Caller, snapshot *ros
 	if err != nil {
 		return nil, err
 	}
-	if repo == nil || caller != nil && !caller.Covers(repo.Name) {
+	if repo == nil || caller != nil && !caller.Reads(repo.ID, repo.Name) {
 		return nil, errUnknown
 	}
 	t := s.begin(snapshot, repo, h, f)

@@ -21,9 +21,14 @@ func (s *Service) shown(ctx context.Context, j *Judged, err error) (*wire.Thread
 		return nil, err
 	}
 	shown := view.Thread(j.Thread, j.Judgement, s.GitHub.WebURL())
-	check, _, err := store.Load[CheckProblem](ctx, s.Store, CheckKey(Commit(j.Pull.RepoID, j.Pull.HeadSHA)))
-	shown.Problem = cmp.Or(shown.Problem, check.Problem)
+	shown.Problem, err = s.Problem(ctx, j)
 	return shown, err
+}
+
+// Problem is what keeps a thread from being reviewed or its check from being published, if anything.
+func (s *Service) Problem(ctx context.Context, j *Judged) (string, error) {
+	check, _, err := store.Load[CheckProblem](ctx, s.Store, CheckKey(Commit(j.Pull.RepoID, j.Pull.HeadSHA)))
+	return cmp.Or(j.Unread, j.Terms.Problem, check.Problem), err
 }
 
 // IsMaintainer reports whether a GitHub login is a person with write access to the thread's repository.

@@ -26,9 +26,9 @@ type Family struct {
 	Daily []Tally // in the order of Days
 }
 
-// Read sums that many days over the repositories that a grant covers; given a name, over that one.
-func (s *Service) Read(ctx context.Context, grant *thread.Grant, repo string, days int) (*Board, error) {
-	scope, err := s.Repos.Scope(ctx, grant, repo)
+// Read sums that many days over the repositories that a grant covers.
+func (s *Service) Read(ctx context.Context, grant *thread.Grant, days int) (*Board, error) {
+	scope, err := s.Repos.Scope(ctx, grant, "")
 	if err != nil {
 		return nil, err
 	}

@@ -30,6 +30,7 @@ var errClosed = fmt.Errorf("%w: it is closed", store.ErrUnavailable)
 // Store is a [store.Store] in a directory.
 type Store struct {
 	db       *bbolt.DB
+	now      func() time.Time
 	watchers store.Watchers
 	sizes    indexSizes
 	failing  atomic.Bool // a write has failed, and no probe has passed since
@@ -42,7 +43,10 @@ type Store struct {
 var _ store.Store = (*Store)(nil)
 
 // Open opens the store in dir, creating both if need be. It fails at once if another process has it open.
-func Open(dir string) (*Store, error) {
+func Open(dir string) (*Store, error) { return OpenWithClock(dir, time.Now) }
+
+// OpenWithClock is Open with a clock of the caller's, which must not run backwards.
+func OpenWithClock(dir string, now func() time.Time) (*Store, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, fmt.Errorf("create the data directory: %w", err)
 	}
@@ -61,7 +65,7 @@ func Open(dir string) (*Store, error) {
 	if err != nil {
 		return nil, fmt.Errorf("open the store in %s: %w", dir, err)
 	}
-	s := &Store{db: db, queue: make(chan *request, maxGroup), stopped: make(chan struct{})}
+	s := &Store{db: db, now: now, queue: make(chan *request, maxGroup), stopped: make(chan struct{})}
 	if err := s.prepare(dir); err != nil {
 		return nil, errors.Join(fmt.Errorf("open the store in %s: %w", dir, err), db.Close())
 	}
@@ -154,7 +158,7 @@ func (s *Store) Watch(fn func(store.Change)) (stop func()) { return s.watchers.W
 func (s *Store) Sync(context.Context) error { return nil }
 
 // Now implements [store.Store].
-func (s *Store) Now() time.Time { return time.Now().UTC() }
+func (s *Store) Now() time.Time { return s.now().UTC() }
 
 // Close waits for the write and the reads under way, then frees the directory.
 func (s *Store) Close() error {
