@@ -13,8 +13,10 @@ import (
 	"github.com/gorilla/mux"
 
 	"github.com/conclave/conclave/internal/api"
+	"github.com/conclave/conclave/internal/backup"
 	"github.com/conclave/conclave/internal/feed"
 	"github.com/conclave/conclave/internal/github"
+	"github.com/conclave/conclave/internal/hunts"
 	"github.com/conclave/conclave/internal/intake"
 	"github.com/conclave/conclave/internal/jobs"
 	"github.com/conclave/conclave/internal/publish"
@@ -25,6 +27,7 @@ import (
 	"github.com/conclave/conclave/internal/store"
 	"github.com/conclave/conclave/internal/throttle"
 	"github.com/conclave/conclave/internal/turns"
+	"github.com/conclave/conclave/internal/web"
 	"github.com/conclave/conclave/webhook"
 )
 
@@ -37,6 +40,7 @@ type Server struct {
 	// NewAdminToken is set on the one start that made it.
 	NewAdminToken string
 	Store         store.Store
+	Console       *web.Console
 
 	log       *slog.Logger
 	github    *github.App
@@ -60,6 +64,9 @@ func New(ctx context.Context, cfg *Config, version string, log *slog.Logger) (*S
 }
 
 func (s *Server) assemble(ctx context.Context, cfg *Config, version string) error {
+	if err := backup.CheckWhole(ctx, s.Store); err != nil {
+		return err
+	}
 	router, metrics := mux.NewRouter(), newMetrics()
 	address, err := s.listen(ctx, "CONCLAVE_LISTEN", cfg.Listen, router)
 	if err != nil {
@@ -89,11 +96,12 @@ func (s *Server) assemble(ctx context.Context, cfg *Config, version string) erro
 		Store: s.Store, GitHub: s.github, Repos: repositories, Reviews: threads, Publisher: publisher, Log: s.log, SweepEvery: cfg.SweepInterval,
 	}
 	scores := &scoreboard.Service{Store: s.Store, Repos: repositories, Reviews: threads}
-	s.queues = slices.Concat(inbox.Queues(), threads.Queues(), publisher.Queues(), scores.Queues())
+	hunting := hunts.New(hunts.Deps{Store: s.Store, Roster: rosters, Repos: repositories, Turns: s.turns, Reviews: threads, GitHub: s.github})
+	s.queues = slices.Concat(inbox.Queues(), threads.Queues(), hunting.Queues(), publisher.Queues(), scores.Queues())
 	metrics.MustRegister(&stateCollector{store: s.Store, reviews: threads, turns: s.turns})
 
 	calls := api.New(api.Deps{
-		Store: s.Store, Roster: rosters, Repos: repositories, Turns: s.turns, Reviews: threads, Feed: s.feed, GitHub: s.github,
+		Store: s.Store, Roster: rosters, Repos: repositories, Turns: s.turns, Reviews: threads, Hunts: hunting, Feed: s.feed, GitHub: s.github,
 		Log: s.log, Metrics: metrics, RateLimit: cfg.RateLimit, PublicURL: s.PublicURL, Version: version,
 	})
 	router.Use(api.Observe(metrics, s.log))
@@ -102,6 +110,10 @@ func (s *Server) assemble(ctx context.Context, cfg *Config, version string) erro
 	}
 	calls.Mount(router)
 	s.mountHealth(router)
+	if s.Console, err = web.New(calls, scores, cfg.ClientID, cfg.ClientSecret); err != nil {
+		return err
+	}
+	s.Console.Mount(router)
 	if cfg.MetricsListen == "" {
 		router.Handle("/metrics", calls.Protect(metrics.handler())).Methods("GET")
 	} else if _, err := s.listen(ctx, "CONCLAVE_METRICS_LISTEN", cfg.MetricsListen, metrics.alone()); err != nil {
