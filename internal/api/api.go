@@ -16,6 +16,7 @@ import (
 
 	"github.com/conclave/conclave/internal/feed"
 	"github.com/conclave/conclave/internal/github"
+	"github.com/conclave/conclave/internal/hunts"
 	"github.com/conclave/conclave/internal/repos"
 	"github.com/conclave/conclave/internal/reviews"
 	"github.com/conclave/conclave/internal/roster"
@@ -31,6 +32,7 @@ type Deps struct {
 	Repos   *repos.Service
 	Turns   *turns.Service
 	Reviews *reviews.Service
+	Hunts   *hunts.Service
 	Feed    *feed.Feed
 	GitHub  *github.App
 	Log     *slog.Logger
@@ -56,8 +58,8 @@ func New(deps Deps) *API {
 // operations is the whole table. Routes are tried in this order, so the busiest come first.
 func (a *API) operations() []*operation {
 	return slices.Concat(
-		a.turnOperations(), a.threadOperations(), a.governanceOperations(), a.gitOperations(), a.rosterOperations(),
-		a.serverOperations(),
+		a.turnOperations(), a.threadOperations(), a.governanceOperations(), a.gitOperations(), a.huntOperations(), a.rosterOperations(),
+		a.serverOperations(), a.upkeepOperations(),
 	)
 }
 

@@ -34,6 +34,10 @@ type root struct {
 	Override overrideCmd `cmd:"" group:"Pull requests" help:"Turn one head green without consensus, on the record."`
 	Restart  restartCmd  `cmd:"" group:"Pull requests" help:"Start a fresh round: lift an escalation, or admit an outsider's head."`
 
+	Hunt    huntCmd    `cmd:"" group:"Hunts" help:"Search a repository for defects, and file those that a second harness confirms."`
+	Report  reportCmd  `cmd:"" group:"Hunts" help:"Show what became of hunted findings, first those that need a person."`
+	Finding findingCmd `cmd:"" group:"Hunts" help:"Retry a finding that is an error, or release one that is held."`
+
 	Demo   demoCmd   `cmd:"" group:"Server" help:"See conclave at work, with a simulated GitHub and scripted reviewers."`
 	Setup  setupCmd  `cmd:"" group:"Server" help:"Register the GitHub App, and store its credentials for the server."`
 	Doctor doctorCmd `cmd:"" group:"Server" help:"Look for what would keep a check from turning green."`
@@ -41,6 +45,9 @@ type root struct {
 	Halt   haltCmd   `cmd:"" group:"Server" help:"Stop all turns and green checks, on one repository or everywhere."`
 	Resume resumeCmd `cmd:"" group:"Server" help:"Lift a halt."`
 	Audit  auditCmd  `cmd:"" group:"Server" help:"Check the record."`
+	Export exportCmd `cmd:"" group:"Server" help:"Take a backup from a running server."`
+	Import importCmd `cmd:"" group:"Server" help:"Load a backup into an empty store, embedded or Redis."`
+	Prune  pruneCmd  `cmd:"" group:"Server" help:"Count or remove the threads of pull requests closed before a date."`
 
 	Version    versionCmd    `cmd:"" help:"Print the version."`
 	Completion completionCmd `cmd:"" help:"Print the script that completes commands in a shell."`

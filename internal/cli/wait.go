@@ -90,12 +90,9 @@ func (w *waiter) announce(ctx context.Context) (*wire.Thread, error) {
 
 // await takes a thread that has just been announced, and returns it once it has a verdict on the wanted head.
 func (w *waiter) await(ctx context.Context, t *wire.Thread) (*wire.Thread, error) {
-	var following sync.WaitGroup
-	defer following.Wait()
-	ctx, stop := context.WithCancel(ctx)
+	id := t.ID
+	news, stop := signals(ctx, w.client, func(e client.FeedEvent) bool { return e.Thread == id })
 	defer stop()
-	news, id := make(chan struct{}, 1), t.ID
-	following.Go(func() { w.follow(ctx, id, news) })
 
 	for !w.decided(t) {
 		if err := w.checkComing(ctx, t); err != nil && !client.Transient(err) {
@@ -121,15 +118,24 @@ func (w *waiter) await(ctx context.Context, t *wire.Thread) (*wire.Thread, error
 	return t, nil
 }
 
-// follow signals each event of the thread. If the feed fails, polling is enough.
-func (w *waiter) follow(ctx context.Context, id string, news chan<- struct{}) {
-	for event, err := range w.client.Follow(ctx, "") {
-		if err == nil && (event.Thread == id || event.Reset) {
-			select {
-			case news <- struct{}{}:
-			default:
+// signals tells of each event that matters, until stop is called. If the feed fails, polling is enough.
+func signals(ctx context.Context, c *client.Client, matters func(client.FeedEvent) bool) (_ <-chan struct{}, stop func()) {
+	var following sync.WaitGroup
+	news := make(chan struct{}, 1)
+	ctx, cancel := context.WithCancel(ctx)
+	following.Go(func() {
+		for event, err := range c.Follow(ctx, "") {
+			if err == nil && (event.Reset || matters(event)) {
+				select {
+				case news <- struct{}{}:
+				default:
+				}
 			}
 		}
+	})
+	return news, func() {
+		cancel()
+		following.Wait()
 	}
 }
 

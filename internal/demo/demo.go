@@ -42,6 +42,7 @@ type stage struct {
 	server     *app.Server
 	admin      *client.Client
 	adminToken string
+	clock      clock
 }
 
 // Run plays the demo until its story ends or, if it stays up, until ctx does.
@@ -92,10 +93,16 @@ func (s *stage) start(ctx context.Context, o Options, dir string) (err error) {
 	if err != nil {
 		return err
 	}
+	cfg.ClientID, cfg.ClientSecret = registered.ClientID, registered.ClientSecret
+	if !o.Once {
+		s.clock.behind.Store(int64(historyLength))
+		cfg.Store.Clock = s.clock.now
+	}
 	if s.server, err = app.New(ctx, cfg, o.Version, o.Log); err != nil {
 		return err
 	}
 	s.sim.SetWebhookURL(s.server.URL + "/webhook")
+	s.sim.SetCallbackURLs(s.server.URL + "/auth/callback")
 	s.admin, err = client.New(s.server.URL, s.adminToken)
 	return err
 }
@@ -108,7 +115,13 @@ func (s *stage) play(ctx context.Context, once bool) error {
 	if err != nil {
 		return err
 	}
-	if err := s.reviewStory(story, cast); err != nil || once {
+	if err := s.reviewStory(story, cast); err != nil {
+		return err
+	}
+	if err := s.huntStory(story, cast); err != nil || once {
+		return err
+	}
+	if err := s.fillConsole(story); err != nil {
 		return err
 	}
 	return s.yourTurn(ctx, cast[1])
@@ -118,7 +131,9 @@ func (s *stage) say(format string, args ...any) { fmt.Fprintf(s.out, format+"\n"
 
 // join invites a harness and joins it, as an admin and its owner would.
 func (s *stage) join(ctx context.Context, slug string, grant thread.Grant) (c *client.Client, token string, err error) {
-	grant.Repos = []string{"acme/*"}
+	if grant.Repos == nil {
+		grant.Repos = []string{"acme/*"}
+	}
 	invite, err := s.admin.Invite(ctx, grant)
 	if err != nil {
 		return nil, "", err

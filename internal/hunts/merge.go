@@ -118,8 +118,6 @@ func (r *run) merge(ctx context.Context, gh github.Repo, t *tx) error {
 	switch {
 	case err == nil:
 		return r.reread(ctx, t)
-	case errors.Is(err, github.ErrBaseMoved):
-		return jobs.After(time.Second)
 	case !errors.Is(err, github.ErrNotMergeable) && !errors.Is(err, github.ErrHeadMoved):
 		return fmt.Errorf("merge its pull request: %w", err)
 	}

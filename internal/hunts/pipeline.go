@@ -118,7 +118,11 @@ func (r *run) intend(ctx context.Context, change func(*tx) error) (*tx, error) {
 // deadEndError is a failure that another try would only repeat.
 type deadEndError struct{ error }
 
-func hopeless(err error) bool {
+func (r *run) hopeless(err error) bool {
+	// A branch or pull request that is refused as a second one may be that of an earlier try, which landed late.
+	if errors.Is(err, github.ErrBaseMoved) || errors.Is(err, github.ErrInvalid) && r.step == hunt.ToPropose && r.job.Attempt < 2 {
+		return false
+	}
 	_, dead := errors.AsType[deadEndError](err)
 	_, denied := errors.AsType[*github.PermissionError](err)
 	status, answered := errors.AsType[*github.StatusError](err)
@@ -128,11 +132,11 @@ func hopeless(err error) bool {
 
 // settle puts GitHub's failure on the record: as what the step waits for, or as its end.
 func (r *run) settle(ctx context.Context, failure error) error {
-	if !github.Failed(failure) && !hopeless(failure) || ctx.Err() != nil {
+	if !github.Failed(failure) && !r.hopeless(failure) || ctx.Err() != nil {
 		return failure
 	}
 	_, limited := errors.AsType[*github.RateLimitError](failure)
-	final := hopeless(failure) || !limited && r.job.Attempt+1 >= maxAttempts
+	final := r.hopeless(failure) || !limited && r.job.Attempt+1 >= maxAttempts
 	_, err := r.record(ctx, func(t *tx) error {
 		if final {
 			t.Fail(failure.Error())

@@ -15,5 +15,5 @@ const (
 // Queues lists them.
 var Queues = []string{Inbox, Checks, Comments, Timers, Refresh, Sweep, Hunts, Scores}
 
-// Everything is the key in Refresh of every thread that is under review.
+// Everything is the key, in Refresh and Checks, of every thread that is under review, and in Hunts of every turn.
 const Everything = "all"

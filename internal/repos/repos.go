@@ -197,6 +197,9 @@ func (s *Service) change(ctx context.Context, id int64, edit func(*Repo) error) 
 		for _, job := range next.jobsSince(old) {
 			c.Add(jobs.Mark(jobs.Refresh, Group(next.Installation), job+strconv.FormatInt(id, 10), now))
 		}
+		if old.version != 0 && next.Facts != old.Facts {
+			c.Add(jobs.Mark(jobs.Hunts, "", jobs.Everything, now))
+		}
 		if err := c.Save(key(id), &next); err != nil {
 			return err
 		}

@@ -105,7 +105,7 @@ func (s *Service) Revoke(ctx context.Context, caller *Caller, slug string) error
 			return "", err
 		}
 		h.Revoked = true
-		c.Add(jobs.Urgent(jobs.Refresh, "", jobs.Everything, now))
+		c.Add(jobs.Urgent(jobs.Refresh, "", jobs.Everything, now), jobs.Mark(jobs.Hunts, "", jobs.Everything, now))
 		return "harness.revoked", nil
 	})
 }
