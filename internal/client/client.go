@@ -29,6 +29,7 @@ const callTimeout = (wire.MaxWaitSeconds + 30) * time.Second
 type Client struct {
 	base, token string
 	http        *http.Client
+	timeout     time.Duration // of one call; 0 for none
 }
 
 // New makes a client of the server at base. Only Join works without a token.
@@ -40,7 +41,7 @@ func New(base, token string) (*Client, error) {
 	if strings.ContainsFunc(token, unicode.IsControl) {
 		return nil, errors.New("the token must be one line of text")
 	}
-	return &Client{base: strings.TrimRight(u.String(), "/"), token: token, http: &http.Client{
+	return &Client{base: strings.TrimRight(u.String(), "/"), token: token, timeout: callTimeout, http: &http.Client{
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}, nil
 }
@@ -106,8 +107,11 @@ func (c *Client) fetch(ctx context.Context, method, path string, body any) ([]by
 }
 
 func (c *Client) fetchOnce(ctx context.Context, method, path string, payload []byte) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
-	defer cancel()
+	if c.timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, c.timeout)
+		defer cancel()
+	}
 	response, err := c.open(ctx, method, path, bytes.NewReader(payload), http.Header{"Content-Type": {"application/json"}})
 	if err != nil {
 		return nil, err

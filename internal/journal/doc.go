@@ -73,6 +73,15 @@ func (d *Doc[T]) Stage(c *store.Commit, events []thread.Event, entries []store.E
 	return true, nil
 }
 
+// Erase adds the removal of the record and its index entries to c, on condition that nobody has changed it since it
+// was read. What is stored below it, its chain included, is for the caller to remove.
+func (d *Doc[T]) Erase(c *store.Commit) {
+	c.Expect(d.Key, d.Version)
+	c.Deletes = append(c.Deletes, d.Key)
+	c.Remove(d.Indexed...)
+	c.Remove(store.Entry{Index: Chains, Member: d.Key})
+}
+
 // Announce adds a notice of each event to the feed; about says what they happened to.
 func Announce(c *store.Commit, about wire.Notice, events []thread.Event) error {
 	for i := range events {

@@ -3,6 +3,7 @@ package journal
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/conclave/conclave/internal/store"
 	"github.com/conclave/conclave/internal/wire"
@@ -21,6 +22,12 @@ func Verify(ctx context.Context, s store.Store) (*wire.Audit, error) {
 			return nil, fmt.Errorf("list the chains: %w", err)
 		}
 		seq, problem, err := verify(ctx, s, key)
+		if problem != "" {
+			var listed []string
+			if listed, err = s.Range(ctx, store.Range{Index: Chains, Before: key + "\x00", Reverse: true, Limit: 1}); err == nil && !slices.Contains(listed, key) {
+				continue // it has been pruned meanwhile
+			}
+		}
 		if err != nil {
 			return nil, fmt.Errorf("verify %s: %w", key, err)
 		}

@@ -21,6 +21,9 @@ const haltPoll = 2 * time.Second
 
 // check is the job of one reviews.Commit.
 func (p *Publisher) check(ctx context.Context, job *jobs.Job) error {
+	if job.Key == jobs.Everything {
+		return p.doubtAll(ctx)
+	}
 	digits, sha, _ := strings.Cut(job.Key, "/")
 	repoID, err := strconv.ParseInt(digits, 10, 64)
 	if err != nil {

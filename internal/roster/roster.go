@@ -123,6 +123,12 @@ func (s *Service) change(ctx context.Context, by *Caller, edit func(*record, *st
 	})
 }
 
+// Record puts an admin's act on the roster's chain, in one commit with what act adds. An event without a type commits
+// nothing. After a conflict act is called again.
+func (s *Service) Record(ctx context.Context, by *Caller, act func(*store.Commit) (thread.Event, error)) error {
+	return s.change(ctx, by, func(_ *record, c *store.Commit, _ time.Time) (thread.Event, error) { return act(c) })
+}
+
 // Events reads the chain of roster changes and halts.
 func (s *Service) Events(ctx context.Context, caller *Caller, page wire.Page) (*wire.Events, error) {
 	if err := caller.RequireServerAdmin(); err != nil {
