@@ -135,7 +135,7 @@ func spells(part string, names ...string) bool {
 
 func visible(text string) string {
 	return strings.Map(func(r rune) rune {
-		if unicode.Is(unicode.Cf, r) {
+		if unicode.In(r, unicode.Cf, unicode.Cc) {
 			return -1
 		}
 		return r

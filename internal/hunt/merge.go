@@ -42,7 +42,7 @@ type Standing struct {
 // merged, and else when to look again: 0 for the thread's next change.
 func (c *Case) Follow(s Standing) (merge bool, again time.Duration) {
 	fix := &c.Finding.Fix
-	if c.Finding.Work.Trouble = ""; s.Reason != consensus.Consensus || c.Halt() != nil {
+	if s.Reason != consensus.Consensus || c.Halt() != nil {
 		fix.PassedAt = time.Time{}
 	}
 	switch state := s.Reason.State(); {
@@ -131,7 +131,7 @@ func (c *Case) Gate(checks Checks) (merge bool, again time.Duration) {
 	case checks.Mergeable == nil:
 		obstacle = "GitHub to say whether it can be merged"
 	default:
-		c.Finding.Fix.Merging = true
+		c.Finding.Fix.Merging, c.Finding.Work.Trouble = true, ""
 		return true, 0
 	}
 	waited, patience := c.Now.Sub(c.Finding.Fix.PassedAt), c.Hunt.Terms.Patience
@@ -151,7 +151,7 @@ func (c *Case) Leave(why string) {
 
 func (c *Case) conclude(outcome Outcome, reason string) {
 	if fix := &c.Finding.Fix; fix.Outcome != outcome {
-		fix.Outcome = outcome
+		fix.Outcome, c.Finding.Work.Trouble = outcome, ""
 		c.Finding.write(Line{Stage: Review, By: server, Reason: thread.Clip(reason, thread.MaxPath), URL: fix.Pull.URL}, c.Now)
 		c.summarize()
 	}

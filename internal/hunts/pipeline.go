@@ -126,7 +126,8 @@ func (r *run) hopeless(err error) bool {
 	_, dead := errors.AsType[deadEndError](err)
 	_, denied := errors.AsType[*github.PermissionError](err)
 	status, answered := errors.AsType[*github.StatusError](err)
-	return dead || denied || repos.LostAccess(err) || errors.Is(err, github.ErrRepoGone) || errors.Is(err, github.ErrNoChange) ||
+	gone := repos.LostAccess(err) || errors.Is(err, github.ErrRepoGone) || errors.Is(err, github.ErrNotFound)
+	return dead || denied || gone || errors.Is(err, github.ErrNoChange) ||
 		answered && github.Refused(err) && status.Status != http.StatusUnauthorized
 }
 

@@ -13,7 +13,7 @@ const hunting = `
 3. Try to disprove each suspicion first. For what survives, give as evidence the lines at fault, the input or sequence that reaches them, and what happens then.
 4. One finding for each cause, the most serious first, since only the first few are filed. Each must stand alone: its validator sees nothing else that you write.
 5. Findings may become public issues. Keep all that concerns a security hole within that hole's own finding.
-6. Finding nothing is a good result.
+6. Nobody expects you to read the whole repository: answer before your steps run out, with what you can show by then. Finding nothing is a good result.
 `
 
 // Hunt is the prompt of a hunt turn. known are the titles of earlier findings, each behind its fate.
