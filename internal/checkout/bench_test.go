@@ -13,7 +13,8 @@ import (
 )
 
 // BenchmarkTurn is the runner's own work on a review: fetch, check out, write and read the diff. A warm turn is on a
-// commit that the mirror has not seen. worktree-add is the yardstick.
+// commit that the mirror has not seen, and a fetched one on a commit that it has, as for a second reviewer. worktree-add
+// is the yardstick, and fetches nothing.
 func BenchmarkTurn(b *testing.B) {
 	for _, size := range []int{100, 50_000} {
 		b.Run(fmt.Sprintf("files=%d", size), func(b *testing.B) {
@@ -46,6 +47,14 @@ func BenchmarkTurn(b *testing.B) {
 					head = importCommit(b, origin, size, size/10, head)
 					b.StartTimer()
 					turn(b, m, head)
+				}
+			})
+			b.Run("fetched", func(b *testing.B) {
+				m, heads := checkout.Open(b.TempDir(), "server", "acme/shop"), [2]string{head, importCommit(b, origin, size, size/10, head)}
+				turn(b, m, heads[0])
+				turn(b, m, heads[1])
+				for i := 0; b.Loop(); i++ {
+					turn(b, m, heads[i%2])
 				}
 			})
 		})

@@ -2,6 +2,7 @@ package checkout
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -9,6 +10,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -19,63 +21,73 @@ import (
 
 const sniffBytes = 64 << 10
 
+var nuls = regexp.MustCompile("\x00+")
+
 // WriteDiff writes the whole diff from a commit to the tree's own into the checkout, and returns the file's path.
 func (t *Tree) WriteDiff(ctx context.Context, from, name string) (string, error) {
 	name = filepath.Join(t.Dir, notesName, name)
-	if err := os.MkdirAll(filepath.Dir(name), 0o700); err != nil {
-		return "", fmt.Errorf("write the diff: %w", err)
+	var diff bytes.Buffer
+	err := t.diff(ctx, &diff, from)
+	if err == nil {
+		// With a NUL in it, an agent's tools would take the diff itself for binary.
+		err = cmp.Or(os.MkdirAll(filepath.Dir(name), 0o700), os.WriteFile(name, nuls.ReplaceAll(diff.Bytes(), []byte("␀")), 0o600))
 	}
-	file, err := os.Create(name)
 	if err != nil {
-		return "", fmt.Errorf("write the diff: %w", err)
-	}
-	err = t.diff(ctx, file, from)
-	if err := cmp.Or(err, file.Close()); err != nil {
 		return "", fmt.Errorf("write the diff: %w", err)
 	}
 	return name, nil
 }
 
-// diff ends with the text of the files that git takes for binary only because of a stray NUL, which many compilers
-// accept and an author could plant to hide a change.
-func (t *Tree) diff(ctx context.Context, w io.Writer, from string) error {
+// diff ends with the text of the files that git takes for binary only because of their NULs, which UTF-16 has, many
+// compilers accept and an author could plant to hide a change.
+func (t *Tree) diff(ctx context.Context, diff *bytes.Buffer, from string) error {
 	g := t.mirror.git().with("GIT_LITERAL_PATHSPECS=1")
-	if err := g.stream(ctx, w, "diff-tree", "-r", "--patch", "--find-renames", "--end-of-options", from, t.head); err != nil {
+	err := g.stream(ctx, diff, "diff-tree", "-r", "--patch", "--find-renames", "--end-of-options", from, t.head)
+	if err != nil || !bytes.Contains(diff.Bytes(), []byte("\nBinary files ")) {
 		return err
 	}
-	counts, err := g.records(ctx, "diff-tree", "-r", "--numstat", "-z", "--end-of-options", from, t.head)
+	counts, err := g.records(ctx, "diff-tree", "-r", "--numstat", "--diff-filter=d", "-z", "--end-of-options", from, t.head)
 	if err != nil {
 		return err
 	}
 	for _, count := range counts {
-		if name, binary := strings.CutPrefix(count, "-\t-\t"); binary && t.readsAsText(name) {
-			patch, err := g.text(ctx, "diff-tree", "-r", "--patch", "--text", "--end-of-options", from, t.head, "--", name)
-			if err == nil {
-				_, err = io.WriteString(w, strings.ReplaceAll(patch, "\x00", "␀")+"\n")
-			}
-			if err != nil {
-				return err
-			}
+		name, binary := strings.CutPrefix(count, "-\t-\t")
+		if !binary {
+			continue
+		}
+		start, err := t.startOf(ctx, name)
+		if err == nil && readsAsText(start) {
+			err = g.stream(ctx, diff, "diff-tree", "-r", "--patch", "--text", "--end-of-options", from, t.head, "--", name)
+		}
+		if err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-// readsAsText reports whether nine in ten of a file's first characters are printable.
-func (t *Tree) readsAsText(name string) bool {
+// startOf is the first bytes of one of the commit's files, even one that was left out of the checkout.
+func (t *Tree) startOf(ctx context.Context, name string) (string, error) {
 	file, err := os.Open(filepath.Join(t.Dir, name))
 	if err != nil {
-		return false // it was deleted or left out
+		content, err := t.mirror.git().text(ctx, "cat-file", "blob", t.head+":"+name)
+		return content[:min(len(content), sniffBytes)], err
 	}
 	defer file.Close()
 	start, err := io.ReadAll(io.LimitReader(file, sniffBytes))
+	return string(start), err
+}
+
+// readsAsText reports whether, NULs apart, nine in ten of the characters are printable.
+func readsAsText(content string) bool {
+	content = strings.ReplaceAll(strings.TrimPrefix(content, "\xff\xfe"), "\x00", "") // the prefix marks UTF-16
 	odd := 0
-	for _, r := range string(start) {
+	for _, r := range content {
 		if r == utf8.RuneError || unicode.IsControl(r) && !unicode.IsSpace(r) {
 			odd++
 		}
 	}
-	return err == nil && odd*10 <= len(start)
+	return content != "" && odd*10 <= len(content)
 }
 
 // ChangedLines reads a file from WriteDiff, and gives the lines that it adds or changes in each file.

@@ -13,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -42,13 +43,20 @@ func (m *Mirror) git() git { return isolated(m.dir).with("GIT_DIR=" + m.gitDir()
 
 // Fetch gets the commits, named in full, and their history. It does not call a server for what it already has.
 func (m *Mirror) Fetch(ctx context.Context, url, token string, commits ...string) error {
-	args := []string{"fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-show-forced-updates", "--recurse-submodules=no", "--", url}
+	var refspecs []string
+	kept := true
 	for i, sha := range commits {
 		if !fullSHA.MatchString(sha) {
 			return fmt.Errorf("fetch %q: that is not a commit's full SHA", sha)
 		}
 		// Refs tell the server what we have. Sharing them by prefix bounds their number, and lets git drop old heads.
-		args = append(args, fmt.Sprintf("+%s:refs/kept/%d-%s", sha, i, sha[:2]))
+		ref := fmt.Sprintf("refs/kept/%d-%s", i, sha[:2])
+		refspecs = append(refspecs, "+"+sha+":"+ref)
+		target, _ := os.ReadFile(filepath.Join(m.gitDir(), ref)) // git writes it only once it has all that the commit needs
+		kept = kept && string(target) == sha+"\n"
+	}
+	if kept {
+		return nil
 	}
 	if err := os.MkdirAll(m.dir, 0o700); err != nil {
 		return fmt.Errorf("make the mirror's folder: %w", err)
@@ -59,7 +67,7 @@ func (m *Mirror) Fetch(ctx context.Context, url, token string, commits ...string
 	}
 	defer lock.Close()
 	if _, err := os.Stat(attributesFile(m.gitDir())); err != nil {
-		if err := create(ctx, m.gitDir(), commits[0], "--bare"); err != nil {
+		if err := create(ctx, m.gitDir(), commits[0]); err != nil {
 			return err
 		}
 	}
@@ -67,11 +75,15 @@ func (m *Mirror) Fetch(ctx context.Context, url, token string, commits ...string
 	for _, file := range stale {
 		_ = os.Remove(file) // git will say so if it matters
 	}
+	args := []string{"fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-show-forced-updates", "--recurse-submodules=no"}
+	if commits[0][0] != '0' { // asking git whether to repack costs a process, so one head in sixteen does
+		args = append(args, "--no-auto-maintenance")
+	}
 	return m.git().with(
 		"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=http.extraHeader", "GIT_CONFIG_VALUE_0=Authorization: Bearer "+token,
 		// Go's client never takes a proxy to this machine, and git must be told.
 		"no_proxy=localhost,127.0.0.1,::1,"+cmp.Or(os.Getenv("NO_PROXY"), os.Getenv("no_proxy")),
-	).run(ctx, args...)
+	).run(ctx, slices.Concat(args, []string{"--", url}, refspecs)...)
 }
 
 // These outrank every .gitattributes, so files are written byte for byte and no text can be declared binary.
@@ -79,8 +91,8 @@ const attributes = "* -text -filter -ident !eol !crlf !working-tree-encoding !di
 
 func attributesFile(gitDir string) string { return filepath.Join(gitDir, "info", "attributes") }
 
-// create makes an empty repository for commits like the sample. Its attributes come last, and mark it as whole.
-func create(ctx context.Context, gitDir, sample string, flags ...string) error {
+// create makes a bare repository for commits like the sample. Its attributes come last, and mark it as whole.
+func create(ctx context.Context, gitDir, sample string) error {
 	format := "sha1"
 	if len(sample) == 2*sha256.Size {
 		format = "sha256"
@@ -88,7 +100,7 @@ func create(ctx context.Context, gitDir, sample string, flags ...string) error {
 	if err := cmp.Or(os.RemoveAll(gitDir), os.MkdirAll(filepath.Join(gitDir, "info"), 0o700)); err != nil {
 		return fmt.Errorf("make a repository: %w", err)
 	}
-	args := append([]string{"init", "--quiet", "--template=", "--object-format=" + format}, flags...)
+	args := []string{"init", "--quiet", "--bare", "--template=", "--object-format=" + format}
 	if err := isolated(filepath.Dir(gitDir)).with("GIT_DIR="+gitDir).run(ctx, args...); err != nil {
 		return err
 	}

@@ -84,7 +84,7 @@ func (s *Snapshot) stage(ctx context.Context, w *Workspace) (tree string, err er
 		return "", err
 	}
 	common, index, _ := strings.Cut(paths, "\n")
-	if err := create(ctx, s.gitDir(), w.Head, "--bare"); err != nil {
+	if err := create(ctx, s.gitDir(), w.Head); err != nil {
 		return "", err
 	}
 	copied := filepath.Join(s.dir, indexName)

@@ -1,6 +1,7 @@
 package checkout
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -98,10 +99,13 @@ func (t *Tree) fill(ctx context.Context) error {
 // addRepository gives the files a throwaway .git, in which git log, blame and diff work and the status is clean.
 func (t *Tree) addRepository(ctx context.Context) error {
 	gitDir := filepath.Join(t.Dir, ".git")
-	if err := create(ctx, gitDir, t.head); err != nil {
-		return err
+	config, err := os.ReadFile(filepath.Join(t.mirror.gitDir(), "config")) // what git init found out about this disk
+	for _, folder := range []string{"info", "refs", "objects/info"} {
+		err = cmp.Or(err, os.MkdirAll(filepath.Join(gitDir, folder), 0o700))
 	}
-	err := cmp.Or(
+	err = cmp.Or(err,
+		os.WriteFile(filepath.Join(gitDir, "config"), bytes.Replace(config, []byte("bare = true"), []byte("bare = false"), 1), 0o600),
+		os.WriteFile(attributesFile(gitDir), []byte(attributes), 0o600),
 		borrow(gitDir, t.mirror.gitDir()),
 		os.WriteFile(filepath.Join(gitDir, "HEAD"), []byte(t.head+"\n"), 0o600),
 		copyIfThere(filepath.Join(t.slot, indexName), filepath.Join(gitDir, indexName)),

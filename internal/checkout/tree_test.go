@@ -132,6 +132,24 @@ func TestANULByteDoesNotHideSourceFromTheDiff(t *testing.T) {
 	}
 }
 
+func TestSourceThatGitTakesForBinaryIsInTheDiff(t *testing.T) {
+	t.Parallel()
+	origin := gittest.New(t)
+	base := origin.Commit(files{"a.js": "let a\n"})
+	head := origin.Commit(files{
+		"a.js":      "padded() /* " + strings.Repeat("\x00", 1<<20) + " */\n",
+		"wide.ps1":  "\xff\xfe" + strings.Join(strings.Split("Remove-Item -Recurse C:\\Users\n", ""), "\x00") + "\x00",
+		"CLAUDE.md": "left out of the checkout\x00\n",
+		".claude/i": "\x89PNG\x00\x00\xff\xfe\xfd pixels" + strings.Repeat("\x81", 500),
+	})
+	diff := string(must(os.ReadFile(must(open(t, mirrorOf(t, origin, head, base), head).WriteDiff(t.Context(), base, "change.diff")))))
+	for _, want := range []string{"+padded() /* ␀ */", "R␀e␀m␀o␀v␀e", "+left out of the checkout"} {
+		if !strings.Contains(diff, want) || strings.Contains(diff, "pixels") {
+			t.Errorf("want %q, and not the image:\n%.2000q", want, diff)
+		}
+	}
+}
+
 func TestChangedLinesOfALargeChangeWithOddNames(t *testing.T) {
 	t.Parallel()
 	origin := gittest.New(t)

@@ -20,7 +20,8 @@ type Workspace struct {
 
 // OpenWorkspace finds the repository that holds a folder.
 func OpenWorkspace(ctx context.Context, dir string) (*Workspace, error) {
-	g := git{dir: dir, env: os.Environ(), config: []string{
+	// Without optional locks, git does not refresh the index of a submodule that it looks into.
+	g := git{dir: dir, env: append(os.Environ(), "GIT_OPTIONAL_LOCKS=0"), config: []string{
 		"core.hooksPath=" + os.DevNull, "core.fsmonitor=false", "core.splitIndex=false", "core.safecrlf=false",
 	}}
 	root, err := g.text(ctx, "rev-parse", "--show-toplevel")
@@ -45,13 +46,17 @@ func (w *Workspace) commit(ctx context.Context, name string) string {
 	return sha
 }
 
-// Follows reports whether the branch is a pull request's own, with nothing older checked out: the pull request's head
-// is, or once was, this branch on a remote.
+// Follows reports whether HEAD is meant to succeed a pull request's head: that head is, or once was, a remote's branch
+// that has this branch's name or to which HEAD was pushed.
 func (w *Workspace) Follows(ctx context.Context, head string) bool {
-	if w.Branch == "" || w.git.run(ctx, "merge-base", "--is-ancestor", "--end-of-options", w.Head, head) == nil {
+	if w.git.run(ctx, "merge-base", "--is-ancestor", "--end-of-options", w.Head, head) == nil {
 		return false
 	}
-	refs, _ := w.git.text(ctx, "for-each-ref", "--format=%(refname)", "refs/remotes/*/"+w.Branch) // none, on failure
+	refs, _ := w.git.text(ctx, "for-each-ref", "--format=%(refname)", "--points-at", w.Head, "refs/remotes") // none, on failure
+	if w.Branch != "" {
+		named, _ := w.git.text(ctx, "for-each-ref", "--format=%(refname)", "refs/remotes/*/"+w.Branch)
+		refs += "\n" + named
+	}
 	return slices.ContainsFunc(strings.Fields(refs), func(ref string) bool {
 		log, _ := w.git.text(ctx, "rev-list", "--walk-reflogs", ref, "--")
 		past := strings.Fields(log)

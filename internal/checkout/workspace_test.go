@@ -39,6 +39,20 @@ func TestSnapshotHasEverythingAndTouchesNothing(t *testing.T) {
 	}
 }
 
+func TestSnapshotLeavesASubmodulesIndexAlone(t *testing.T) {
+	t.Parallel()
+	repo, library := gittest.New(t), gittest.New(t)
+	library.Commit(files{"lib": "1"})
+	repo.Git("-c", "protocol.file.allow=always", "submodule", "add", "-q", library.Dir, "library")
+	repo.Commit(nil)
+	sh(t, repo.Dir, "echo new > new; touch -t 200101010000 library/lib")
+	before := gittest.Read(t, repo.Dir)
+	must(must(checkout.OpenWorkspace(t.Context(), repo.Dir)).Snapshot(t.Context(), t.TempDir(), "")).Remove()
+	if !cmp.Equal(before, gittest.Read(t, repo.Dir)) {
+		t.Error("the repository changed")
+	}
+}
+
 func TestSnapshotOfAShallowClonesLinkedWorkTree(t *testing.T) {
 	t.Parallel()
 	origin, clone := gittest.New(t), gittest.At(t, t.TempDir())
@@ -73,7 +87,9 @@ func TestFollowsOnlyOnThePullRequestsOwnBranch(t *testing.T) {
 		{"rewritten", "git commit -qm rewritten --allow-empty", true},
 		{"pushed by force", "git push -qf origin feature", true},
 		{"pushed again", "git commit -qm again --allow-empty; git push -q origin feature", true},
-		{"detached", "git switch -q --detach", false},
+		{"pushed from a branch of another name", "git switch -qc work; git commit -qm work --allow-empty; git push -q origin HEAD:feature", true},
+		{"pushed from no branch", "git switch -q --detach; git commit -qm loose --allow-empty; git push -q origin HEAD:feature", true},
+		{"detached and not pushed", "git commit -qm astray --allow-empty", false},
 	} {
 		sh(t, clone.Dir, "git config user.name a; git config user.email a@example.com; "+step.git)
 		if got := must(checkout.OpenWorkspace(t.Context(), clone.Dir)).Follows(t.Context(), head); got != step.want {
