@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/chromedp"
 )
 
@@ -54,6 +55,14 @@ func run[T any](b *Browser, what string, action chromedp.Action[T]) T {
 func (b *Browser) Do(steps ...chromedp.Action[chromedp.Void]) {
 	b.tb.Helper()
 	run(b, "drive the browser", chromedp.Steps(steps...))
+}
+
+// Call sends a command of the DevTools protocol.
+func Call[P, R any](b *Browser, command cdp.Command[P, R], params P) {
+	b.tb.Helper()
+	if _, err := chromedp.Call(b.ctx, command, params); err != nil {
+		b.tb.Fatalf("send a command to the browser: %v", err)
+	}
 }
 
 // Visit loads a page.

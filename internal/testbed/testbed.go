@@ -23,6 +23,7 @@ const AdminToken = "an-admin-token-for-the-tests-only"
 type Options struct {
 	Redis   bool
 	Polling bool // no webhook secret; the sweep runs every second
+	SignIn  bool // people can sign in to the console with GitHub
 	Policy  string
 	Files   githubsim.Files // of the repository's first commit
 	// Tune changes the settings before each server starts.
@@ -92,6 +93,9 @@ func (b *Bed) Settings() app.Settings {
 	if b.Redis != nil {
 		settings.RedisURL = b.Redis.URL
 	}
+	if b.options.SignIn {
+		settings.GitHubClientID = b.Sim.App().ClientID
+	}
 	if b.options.Polling {
 		settings.SweepInterval = "1s"
 	}
@@ -107,6 +111,9 @@ func (b *Bed) Secrets() map[string]string {
 	if !b.options.Polling {
 		secrets["CONCLAVE_GITHUB_WEBHOOK_SECRET"] = b.Sim.App().WebhookSecret
 	}
+	if b.options.SignIn {
+		secrets["CONCLAVE_GITHUB_CLIENT_SECRET"] = b.Sim.App().ClientSecret
+	}
 	return secrets
 }
 
@@ -117,6 +124,7 @@ func (b *Bed) Restart() {
 		b.Stop()
 	}
 	b.Server = b.Replica()
+	b.Sim.SetCallbackURLs(b.PublicURL + "/auth/callback")
 	if !b.options.Polling {
 		b.Sim.SetWebhookURL(b.URL + "/webhook")
 	}
