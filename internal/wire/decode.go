@@ -12,7 +12,7 @@ import (
 )
 
 // Decode reads a request's JSON into v, or refuses it as invalid, naming the field. An empty body is an empty
-// object. An unknown field is refused, so that a misspelt "findings" cannot become a clean approval.
+// object. An unknown or repeated field is refused, so that lost "findings" cannot become a clean approval.
 func Decode(body []byte, v any) error {
 	body = bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\uFEFF")))
 	if len(body) == 0 {
@@ -24,13 +24,13 @@ func Decode(body []byte, v any) error {
 	if err == nil && decoder.InputOffset() < int64(len(body)) {
 		return thread.Invalidf("the body", "has text after its JSON object; send one object")
 	}
-	return explain(err)
+	if err != nil {
+		return explain(err)
+	}
+	return checkNoRepeats(body)
 }
 
 func explain(err error) error {
-	if err == nil {
-		return nil
-	}
 	if name, ok := strings.CutPrefix(err.Error(), "json: unknown field "); ok {
 		return thread.Invalidf(thread.Clip(thread.Redact(name), thread.MaxTitle), "is not a field of this request; check its spelling")
 	}

@@ -14,9 +14,10 @@ import (
 func TestDecodeReadsOrdinaryBodies(t *testing.T) {
 	approval := thread.Submission{Verdict: thread.Approve}
 	for body, want := range map[string]thread.Submission{
-		`{"verdict":"approve"}`:                              approval,
-		"\ufeff{\r\n\"verdict\": \"approve\"\r\n}\r\n":       approval,
-		`{"verdict":"approve","findings":null,"usage":null}`: approval,
+		`{"verdict":"approve"}`:                                        approval,
+		"\ufeff{\r\n\"verdict\": \"approve\"\r\n}\r\n":                 approval,
+		`{"verdict":"approve","findings":null,"usage":null}`:           approval,
+		`{"note":"\\\"note\":{\\","findings":[{"line":1},{"line":2}]}`: {Note: `\"note":{\`, Findings: []thread.SubmittedFinding{{Line: 1}, {Line: 2}}},
 		"": {}, " \n": {}, "null": {},
 	} {
 		var got thread.Submission
@@ -28,21 +29,25 @@ func TestDecodeReadsOrdinaryBodies(t *testing.T) {
 
 func TestDecodeNamesWhatIsWrong(t *testing.T) {
 	for body, want := range map[string]string{
-		`{"verdict":"approve","finding":[{}]}`:        `"finding" is not a field`,
-		`{"findings":[{"file":"a.go"}]}`:              `"file" is not a field`,
-		`{"ghp_` + strings.Repeat("a", 36) + `":1}`:   `"[redacted]" is not a field`,
-		`{"` + strings.Repeat("a", 1000) + `":1}`:     "aaa… is not a field",
-		`{"verdict":true}`:                            "verdict must be a string",
-		`{"findings":{}}`:                             "findings must be a list",
-		`{"findings":["x"]}`:                          "findings must be an object",
-		`{"findings":[{"line":"3"}]}`:                 "findings.line must be a whole number",
-		`{"findings":[{"line":1e30}]}`:                "findings.line must be a whole number",
-		`{"usage":{"cost_usd":"free"}}`:               "usage.cost_usd must be a number",
-		`[]`:                                          "the body must be an object",
-		`{"verdict":"approve"} {"findings":[]}`:       "text after its JSON object",
-		`{"verdict":"appro`:                           "stops short",
-		"```json\n{}\n```":                            "not valid JSON",
-		`{"findings":` + strings.Repeat("[", 100_000): "not valid JSON",
+		`{"verdict":"approve","finding":[{}]}`:                 `"finding" is not a field`,
+		`{"findings":[{"file":"a.go"}]}`:                       `"file" is not a field`,
+		`{"ghp_` + strings.Repeat("a", 36) + `":1}`:            `"[redacted]" is not a field`,
+		`{"` + strings.Repeat("a", 1000) + `":1}`:              "aaa… is not a field",
+		`{"findings":[{}],"findings":[]}`:                      `"findings" is given twice`,
+		`{"findings":[{}],"note":"}","FINDINGſ":null}`:         `"FINDINGſ" is given twice`,
+		`{"findings":[{}],"\u0066indings":[]}`:                 `"findings" is given twice`,
+		`{"findings":[{"severity":"major","Severity":"nit"}]}`: `"Severity" is given twice`,
+		`{"verdict":true}`:                                     "verdict must be a string",
+		`{"findings":{}}`:                                      "findings must be a list",
+		`{"findings":["x"]}`:                                   "findings must be an object",
+		`{"findings":[{"line":"3"}]}`:                          "findings.line must be a whole number",
+		`{"findings":[{"line":1e30}]}`:                         "findings.line must be a whole number",
+		`{"usage":{"cost_usd":"free"}}`:                        "usage.cost_usd must be a number",
+		`[]`:                                                   "the body must be an object",
+		`{"verdict":"approve"} {"findings":[]}`:                "text after its JSON object",
+		`{"verdict":"appro`:                                    "stops short",
+		"```json\n{}\n```":                                     "not valid JSON",
+		`{"findings":` + strings.Repeat("[", 100_000):          "not valid JSON",
 	} {
 		err := Decode([]byte(body), &thread.Submission{})
 		if thread.CodeOf(err) != thread.Invalid || !strings.Contains(err.Error(), want) {
