@@ -41,18 +41,21 @@ type Deps struct {
 	RateLimit int
 	PublicURL string
 	Version   string
+	// Secrets are the server's own, which no request may put on the record.
+	Secrets []string
 }
 
 // API is safe for concurrent use.
 type API struct {
 	Deps
 	throttle    *throttle
+	secrets     ownSecrets
 	bodyTimeout time.Duration
 }
 
 // New makes an API.
 func New(deps Deps) *API {
-	return &API{Deps: deps, throttle: newThrottle(deps.RateLimit, deps.Metrics), bodyTimeout: 30 * time.Second}
+	return &API{Deps: deps, throttle: newThrottle(deps.RateLimit, deps.Metrics), secrets: spell(deps.Secrets), bodyTimeout: 30 * time.Second}
 }
 
 // operations is the whole table. Routes are tried in this order, so the busiest come first.

@@ -131,5 +131,5 @@ func (a *API) perform(ctx context.Context, op *operation, c call, input []byte) 
 			return nil, err
 		}
 	}
-	return op.run(ctx, c, input)
+	return op.run(ctx, c, a.secrets.mask(input))
 }
