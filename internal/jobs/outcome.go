@@ -13,8 +13,9 @@ import (
 )
 
 const (
-	maxBackoff   = 5 * time.Minute
-	storeTimeout = 10 * time.Second
+	maxBackoff       = 5 * time.Minute
+	maxUrgentBackoff = 30 * time.Second
+	storeTimeout     = 10 * time.Second
 )
 
 // execute runs the handler and stores the outcome.
@@ -85,14 +86,18 @@ func (r *runner) successor(job *Job, err error) store.Entry {
 			r.logger.Error("job parked", "key", job.Key, "attempts", next.attempt, "error", err)
 			return parkedEntry(r.Name, next, err, now)
 		}
-		next.due = now.Add(backoff(next.attempt))
+		next.due = now.Add(backoff(next.attempt, next.urgent))
 		r.logger.Warn("job failed", "key", job.Key, "attempts", next.attempt, "retry_at", next.due, "error", err)
 	}
 	return next.entry(r.Name)
 }
 
-// backoff is 1 to 2 s after the first failure, and doubles up to maxBackoff.
-func backoff(failures int) time.Duration {
-	half := min(time.Second<<min(failures-1, 16), maxBackoff/2)
+// backoff is 1 to 2 s after the first failure, and doubles up to a limit.
+func backoff(failures int, urgent bool) time.Duration {
+	limit := maxBackoff
+	if urgent {
+		limit = maxUrgentBackoff
+	}
+	half := min(time.Second<<min(failures-1, 16), limit/2)
 	return half + rand.N(half) //nolint:gosec // jitter
 }

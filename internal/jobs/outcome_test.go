@@ -26,6 +26,13 @@ type stoppedClock struct {
 
 func (c stoppedClock) Now() time.Time { return c.now }
 
+func TestAnOrdinaryWaitStopsAtFiveMinutes(t *testing.T) {
+	t.Parallel()
+	if wait := backoff(1000, false); wait < 150*time.Second || wait > 5*time.Minute {
+		t.Errorf("it is %s", wait)
+	}
+}
+
 func TestWhatFollowsAnError(t *testing.T) {
 	t.Parallel()
 	now := time.Unix(1_800_000_000, 0).UTC()
@@ -38,7 +45,7 @@ func TestWhatFollowsAnError(t *testing.T) {
 	}{
 		"a first failure waits 1 to 2 s":        {errors.New("no"), 0, 1, time.Second, 2 * time.Second, asked},
 		"the wait doubles":                      {errors.New("no"), 3, 4, 8 * time.Second, 16 * time.Second, asked},
-		"the wait stops at 5 minutes":           {errors.New("no"), 999, 1000, 150 * time.Second, 5 * time.Minute, asked},
+		"an urgent wait stops at 30 s":          {errors.New("no"), 999, 1000, 15 * time.Second, 30 * time.Second, asked},
 		"a named time is kept and not counted":  {fmt.Errorf("call: %w", throttledError(now.Add(time.Hour))), 2, 2, time.Hour, time.Hour, asked},
 		"a time in the past makes no busy loop": {throttledError(asked), 2, 2, busyDelay, busyDelay, asked},
 		"no time at all is a failure":           {throttledError{}, 0, 1, time.Second, 2 * time.Second, asked},
