@@ -77,7 +77,7 @@ type Pull struct {
 	Before string `json:"before,omitempty"`
 }
 
-// Comment is a person's new comment on a pull request: a possible command, or a reply in a review conversation.
+// Comment is a new comment on a pull request: a possible command, or a reply in a review conversation.
 type Comment struct {
 	ID     int64  `json:"id"`
 	Pull   int    `json:"pull"`

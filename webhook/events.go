@@ -105,9 +105,16 @@ func takeComment(p *payload, d *Delivery, c *Comment) error {
 	return need(d, c.ID > 0 && c.Pull > 0, "comment.id and the pull request's number")
 }
 
-// Matters reports whether a comment could be a command, or a reply to a finding.
+// OwnMarker starts everything that conclave posts.
+const OwnMarker = "<!-- conclave "
+
+// Matters reports whether a comment could be a command, or a reply to a finding. A bot gives no commands, but may be
+// the login of a harness that replies.
 func (c *Comment) Matters() bool {
-	return !c.Author.Bot && (c.InReplyTo != 0 || strings.Contains(strings.ToLower(c.Body), "/conclave"))
+	if c.Author.Bot {
+		return c.InReplyTo != 0 && !strings.HasPrefix(c.Body, OwnMarker)
+	}
+	return c.InReplyTo != 0 || strings.Contains(strings.ToLower(c.Body), "/conclave")
 }
 
 func takeReview(p *payload, d *Delivery) error {

@@ -67,7 +67,7 @@ func TestWhatIsKept(t *testing.T) {
 		{"a reply", EventReviewComment, "created", inline + comment("no", "User", `,"in_reply_to_id":4`), &Delivery{Comment: &Comment{ID: 11, Pull: 7, Body: "no", Author: ann, Inline: true, InReplyTo: 4}}},
 		{"an inline command", EventReviewComment, "created", inline + comment("/conclave", "User", ""), &Delivery{Comment: &Comment{ID: 11, Pull: 7, Body: "/conclave", Author: ann, Inline: true}}},
 		{"an inline remark", EventReviewComment, "created", inline + comment("nit", "User", ""), nil},
-		{"a bot's reply", EventReviewComment, "created", inline + comment("no", "Bot", `,"in_reply_to_id":4`), nil},
+		{"our own reply", EventReviewComment, "created", inline + comment(OwnMarker+"x -->", "Bot", `,"in_reply_to_id":4`), nil},
 		{"a review", EventReview, "dismissed", inline + `"review":{"user":{"type":"User"}}`, &Delivery{Review: &Review{Pull: 7}}},
 		{"a bot's review", EventReview, "submitted", inline + `"review":{"user":{"type":"Bot"}}`, nil},
 		{"a re-run", EventCheckRun, "rerequested", `"check_run":{"name":"conclave","head_sha":"aaa","external_id":"3-7","app":{"id":8}}`, &Delivery{Rerun: &Rerun{"conclave", "aaa", "3-7", 8}}},

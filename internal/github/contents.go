@@ -79,6 +79,9 @@ type refJSON struct {
 // BranchHead is the commit at the tip of a branch, or ErrNotFound.
 func (r Repo) BranchHead(ctx context.Context, branch string) (string, error) {
 	ref, err := get[refJSON](ctx, r.client(), r.path("/git/ref/heads/%s", escapePath(branch)))
+	if says(err, "is empty") { // a 409
+		return "", fmt.Errorf("the branch is %w: %s has no commits", ErrNotFound, r.name)
+	}
 	return ref.Object.SHA, r.absence(ctx, err)
 }
 

@@ -28,8 +28,8 @@ const (
 // commented takes a comment's commands to its thread or, if it has none, its reply to a finding.
 func (in *Intake) commented(ctx context.Context, repo *repos.Repo, c *webhook.Comment) error {
 	commands, unreadable := command.Parse(c.Body)
-	commanding := len(commands) > 0 || unreadable != nil
-	if c.Author.Bot || !commanding && c.InReplyTo == 0 {
+	commanding := !c.Author.Bot && (len(commands) > 0 || unreadable != nil)
+	if !commanding && c.InReplyTo == 0 {
 		return nil
 	}
 	r := &request{Intake: in, repo: repo, number: c.Pull, login: c.Author.Login}

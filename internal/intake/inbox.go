@@ -84,6 +84,10 @@ func (in *Intake) handle(ctx context.Context, d *webhook.Delivery, finish func(*
 	c := &store.Commit{}
 	if d.Repo.ID == 0 { // of an installation, whose present state GitHub lists
 		c.Add(installationSweep(d.Installation, in.Store.Now()))
+		// A permission or the access that its jobs lacked may be there now.
+		if err := jobs.Hasten(ctx, in.Store, c, repos.Group(d.Installation), jobs.Refresh, jobs.Checks, jobs.Comments); err != nil {
+			return err
+		}
 	} else {
 		repo, err := in.repoOf(ctx, d)
 		switch {
@@ -98,7 +102,7 @@ func (in *Intake) handle(ctx context.Context, d *webhook.Delivery, finish func(*
 		case d.Comment != nil:
 			err = in.commented(ctx, repo, d.Comment)
 		case d.Review != nil:
-			err = in.reviewed(ctx, repo, d.Review.Pull)
+			err = unlessMoot(in.Reviews.ReadObjections(ctx, repo, d.Review.Pull))
 		case d.Rerun != nil:
 			err = in.rerun(ctx, repo, d)
 		case d.MergeGroup != nil:

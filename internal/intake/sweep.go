@@ -71,7 +71,7 @@ func (in *Intake) sweepApp(ctx context.Context) error {
 				m.Installations = append(m.Installations, installation.ID)
 			}
 		}
-		for _, id := range slices.Compact(slices.Sorted(slices.Values(append(due, m.Installations...)))) {
+		for _, id := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(due, m.Installations)))) {
 			c.Add(installationSweep(id, now))
 		}
 		return nil

@@ -22,8 +22,8 @@ import (
 const (
 	// overlap is how far back a sweep looks behind the latest change that it has seen, for lists that lag.
 	overlap = time.Minute
-	// firstComments bounds the first sweep's comments, so that a new store does not obey a repository's old commands.
-	firstComments = time.Hour
+	// firstLook bounds the first sweep, so that a new store neither obeys old commands nor lists old, closed work.
+	firstLook = time.Hour
 )
 
 // repoMemory is where the sweep of one repository has got to. Its times are GitHub's.
@@ -57,19 +57,26 @@ func (in *Intake) sweepRepo(ctx context.Context, id int64) error {
 	}
 	p := &pass{Intake: in, repo: repo, gh: in.Repos.GitHub(repo), last: last, next: last}
 	p.next.Told = nil
+	var failures []error
 	for _, step := range []func(context.Context) error{p.policy, p.pulls, p.objections, p.comments, p.mergeGroups} {
-		if err := step(ctx); err != nil {
-			return fmt.Errorf("sweep %s: %w", repo.Name, err)
+		before := p.next
+		if err := step(ctx); err != nil { // it starts from the same place next time, and holds up no other
+			before.Told = p.next.Told
+			p.next, failures = before, append(failures, fmt.Errorf("sweep %s: %w", repo.Name, err))
 		}
 	}
-	if slices.Sort(p.next.Told); len(p.commit.Puts) == 0 && reflect.DeepEqual(p.next, last) {
+	return errors.Join(append(failures, p.save(ctx, key, version))...)
+}
+
+func (p *pass) save(ctx context.Context, key string, version store.Version) error {
+	if slices.Sort(p.next.Told); len(p.commit.Puts) == 0 && reflect.DeepEqual(p.next, p.last) {
 		return nil
 	}
 	p.commit.Expect(key, version)
 	if err := p.commit.Save(key, &p.next); err != nil {
 		return err
 	}
-	if err := in.Store.Commit(ctx, &p.commit); !errors.Is(err, store.ErrConflict) { // else another replica has swept it
+	if err := p.Store.Commit(ctx, &p.commit); !errors.Is(err, store.ErrConflict) { // else another replica has swept it
 		return err
 	}
 	return nil
@@ -88,6 +95,8 @@ func (p *pass) tell(what string, d webhook.Delivery) error {
 }
 
 func (p *pass) from(latest time.Time) time.Time { return later(p.last.Since, latest.Add(-overlap)) }
+
+func (p *pass) horizon() time.Time { return p.Store.Now().Add(-firstLook).Truncate(time.Second) }
 
 func later(a, b time.Time) time.Time {
 	if b.After(a) {
@@ -112,19 +121,20 @@ func (p *pass) policy(ctx context.Context) error {
 func (p *pass) pulls(ctx context.Context) error {
 	var pulls []github.Pull
 	var err error
-	if first := p.last.Pulls.IsZero(); first && p.Store.Now().Sub(p.last.Since) > firstComments {
+	p.next.Pulls = later(p.last.Pulls, p.last.Since)
+	if horizon := p.horizon(); p.last.Pulls.IsZero() && horizon.After(p.last.Since) {
 		pulls, err = p.gh.OpenPulls(ctx) // not the years of closed ones that an old installation has
+		p.next.Pulls = horizon
 	} else {
 		pulls, err = p.gh.RecentPulls(ctx, p.from(p.last.Pulls))
 	}
 	if err != nil {
 		return err
 	}
-	p.next.Pulls = later(p.last.Pulls, p.last.Since)
 	for i := range slices.Backward(pulls) {
 		if pull := &pulls[i]; !pull.UpdatedAt.Before(p.last.Since) {
 			p.next.Pulls = later(p.next.Pulls, pull.UpdatedAt)
-			if err := p.pull(ctx, pull); err != nil {
+			if err := unlessMoot(p.pull(ctx, pull)); err != nil {
 				return err
 			}
 		}
@@ -138,7 +148,8 @@ func (p *pass) pull(ctx context.Context, listed *github.Pull) error {
 	if err != nil || len(known) == 0 && news.Pull.Closed {
 		return err
 	}
-	if len(known) == 0 || !consensus.SameStanding(&known[0].Pull, &news.Pull) || known[0].Pull.Title != listed.Title {
+	// A later time is news by itself: without it, a delivery from in between would pass for the latest word.
+	if len(known) == 0 || listed.UpdatedAt.After(known[0].Pull.UpdatedAt) || !consensus.SameStanding(&known[0].Pull, &news.Pull) || known[0].Pull.Title != listed.Title {
 		if _, err := p.Reviews.Observe(ctx, p.repo.ID, news, nil); err != nil {
 			return err
 		}
@@ -153,7 +164,7 @@ func (p *pass) pull(ctx context.Context, listed *github.Pull) error {
 func (p *pass) objections(ctx context.Context) error {
 	for number, err := range p.Reviews.Objected(ctx, p.repo.ID) {
 		if err == nil {
-			err = p.reviewsOf(ctx, number)
+			err = unlessMoot(p.reviewsOf(ctx, number))
 		}
 		if err != nil {
 			return err
@@ -182,7 +193,7 @@ func (p *pass) reviewsOf(ctx context.Context, number int) error {
 
 func (p *pass) comments(ctx context.Context) error {
 	if p.last.Comments.IsZero() {
-		p.next.Comments = later(p.last.Since, p.Store.Now().Add(-firstComments).Truncate(time.Second))
+		p.next.Comments = later(p.last.Since, p.horizon())
 	}
 	since := p.from(p.next.Comments)
 	for _, list := range []func(context.Context, time.Time) ([]github.Comment, error){p.gh.CommentsSince, p.gh.ReviewCommentsSince} {

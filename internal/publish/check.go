@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/conclave/conclave/consensus"
 	"github.com/conclave/conclave/internal/github"
 	"github.com/conclave/conclave/internal/jobs"
 	"github.com/conclave/conclave/internal/repos"
@@ -42,7 +41,15 @@ func (p *Publisher) check(ctx context.Context, job *jobs.Job) error {
 		if err != nil {
 			return err
 		}
-		return p.reconcile(ctx, repo, run, threads)
+		err = p.reconcile(ctx, repo, run, threads)
+		switch {
+		case errors.Is(err, github.ErrInvalid) && run.last.Conclusion != success && !slices.ContainsFunc(threads, couldMerge):
+			p.Reviews.Log.WarnContext(ctx, "a check is left as it is", "commit", job.Key, "error", err) // the commit may be gone
+			return nil
+		case err == nil && !run.last.LookAgain.IsZero():
+			return jobs.After(run.last.LookAgain.Sub(p.Store.Now()) + time.Second)
+		}
+		return err
 	})
 }
 
@@ -76,6 +83,10 @@ func (p *Publisher) reconcile(ctx context.Context, repo *repos.Repo, run *run, t
 		return jobs.After(haltPoll)
 	case run.shows(w):
 		return nil
+	case p.Paced && run.onlyProgress(w):
+		if err := spendOnProgress(ctx, p.Store, repo.Installation); err != nil {
+			return err
+		}
 	case w.Conclusion == success:
 		if err := p.confirm(ctx, repo, run.sha, threads); err != nil {
 			return err
@@ -84,39 +95,5 @@ func (p *Publisher) reconcile(ctx context.Context, repo *repos.Repo, run *run, t
 			return err
 		}
 	}
-	return run.write(ctx, w, guards, true)
-}
-
-var errMoved = errors.New("GitHub's pull requests on the commit differ from the threads, which have been read again")
-
-// confirm checks, before a success, that GitHub's open pull requests on the commit are just as the threads know them.
-func (p *Publisher) confirm(ctx context.Context, repo *repos.Repo, sha string, threads []*reviews.Judged) error {
-	var doubted []int
-	for _, j := range threads {
-		if !j.Pull.Closed {
-			doubted = append(doubted, j.Pull.Number)
-		}
-	}
-	pulls, err := p.Repos.GitHub(repo).PullsOnCommit(ctx, sha, doubted)
-	if err != nil {
-		return fmt.Errorf("read the pull requests on %s: %w", sha, err)
-	}
-	for i := range pulls {
-		pull := reviews.PullOf(&pulls[i])
-		doubted = slices.DeleteFunc(doubted, func(number int) bool { return number == pull.Number })
-		if !slices.ContainsFunc(threads, func(j *reviews.Judged) bool {
-			return j.Pull.Number == pull.Number && consensus.SameStanding(&j.Pull, &pull)
-		}) {
-			doubted = append(doubted, pull.Number)
-		}
-	}
-	if len(doubted) == 0 {
-		return nil
-	}
-	for _, number := range doubted {
-		if _, err := p.Reviews.Reread(ctx, repo.ID, number, nil); err != nil && !errors.Is(err, github.ErrNotFound) {
-			return err
-		}
-	}
-	return errMoved
+	return run.write(ctx, w, guards, run.last.LookAgain.IsZero())
 }

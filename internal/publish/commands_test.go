@@ -10,6 +10,7 @@ import (
 	"github.com/conclave/conclave/internal/githubsim"
 	"github.com/conclave/conclave/internal/githubsim/simtest"
 	"github.com/conclave/conclave/internal/testbed"
+	"github.com/conclave/conclave/internal/wire"
 	"github.com/conclave/conclave/thread"
 )
 
@@ -232,4 +233,30 @@ func TestObjections(t *testing.T) {
 	simtest.WaitCheck(t, s.pull, "failure")
 	simtest.OK(t, s.pull.DismissReview(review.ID))
 	simtest.WaitCheck(t, s.pull, "success")
+}
+
+func TestABotRepliesOnlyAsAHarness(t *testing.T) {
+	s := start(t, testbed.Options{})
+	s.Join("coder", thread.Grant{Roles: []thread.Role{thread.RoleAuthor}, Logins: []string{"coder[bot]", s.Sim.App().Login()}})
+	s.uphold(byZero)
+	s.wantReaction(s.reply("other[bot]", "The caller checks."), "")
+	s.wantReaction(s.reply("coder[bot]", "/conclave dismiss The caller checks."), "eyes")
+	s.a.Review(testbed.Object()) // its answer is the App's own reply
+	s.Settle()
+	if f := s.Wait(s.pull, "").Findings[0]; len(f.Replies) != 1 || f.Replies[0].By != "coder" || f.Status != "open" {
+		t.Errorf("%+v", f)
+	}
+}
+
+func TestAnAnswerOnAFindingWithoutAConversationIsAComment(t *testing.T) {
+	s := start(t, testbed.Options{})
+	coder := s.Join("coder", thread.Grant{Roles: []thread.Role{thread.RoleAuthor}})
+	s.uphold(offDiff)
+	_, err := coder.Reply(t.Context(), testbed.ThreadID(s.pull), "F1", wire.ReplyRequest{Body: "It is right."})
+	simtest.OK(t, err)
+	s.Sim.Fail(githubsim.Fault{Method: "POST", Path: "**/issues/*/comments", After: true})
+	s.a.Review(testbed.Object())
+	s.Settle()
+	s.wantPosts(1, 0, 2)
+	s.wantIn(last(s.comments()).Body, "F1", "`alpha` has read the reply")
 }

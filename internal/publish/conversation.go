@@ -51,12 +51,17 @@ func (pc *pullComments) findingDraft(s *gate.Standing) draft {
 func (pc *pullComments) updateConversations(ctx context.Context) error {
 	for _, s := range pc.posted() {
 		placed := pc.ledger.Findings[s.ID]
-		if !placed.hasConversation() {
-			continue
-		}
 		var drafts []draft
 		for _, v := range answers(pc.Thread, s.Finding, placed.Clock) {
 			drafts = append(drafts, draft{fmt.Sprintf("answer-%s-%d", s.ID, v.Clock), "sent", render.Answer(v)})
+		}
+		if !placed.Inline {
+			if err := pc.answerOnPull(ctx, s.ID, drafts); err != nil {
+				return err
+			}
+		}
+		if !placed.hasConversation() {
+			continue
 		}
 		for _, d := range append(drafts, pc.findingDraft(s)) {
 			if known := pc.ledger.Posts[d.name]; known.Shows == d.edition && (known.ID != 0 || d.name == s.ID) {
@@ -65,6 +70,17 @@ func (pc *pullComments) updateConversations(ctx context.Context) error {
 			if err := pc.converse(ctx, s.ID, d); err != nil {
 				return err
 			}
+		}
+	}
+	return nil
+}
+
+// answerOnPull posts the answers on a finding that stands in a review's body, which has no conversation.
+func (pc *pullComments) answerOnPull(ctx context.Context, finding string, drafts []draft) error {
+	for _, d := range drafts {
+		d.body = "**" + finding + "** · " + d.body
+		if err := pc.show(ctx, d, onPull(pc.github, pc.Pull.Number)); err != nil && !hopeless(err) {
+			return err
 		}
 	}
 	return nil

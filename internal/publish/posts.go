@@ -12,6 +12,7 @@ import (
 	"github.com/conclave/conclave/internal/reviews"
 	"github.com/conclave/conclave/internal/store"
 	"github.com/conclave/conclave/thread"
+	"github.com/conclave/conclave/webhook"
 )
 
 // ledger is what has been posted on one pull request. Only the holder of its job's lease writes it.
@@ -42,7 +43,7 @@ type place struct {
 
 // markerStart is followed by a post's name. It tells this thread's posts from those of an earlier store's.
 func markerStart(t *thread.Thread) string {
-	return "<!-- conclave " + strconv.FormatInt(t.RoundAt(1).StartedAt.UnixMilli(), 36) + " "
+	return webhook.OwnMarker + strconv.FormatInt(t.RoundAt(1).StartedAt.UnixMilli(), 36) + " "
 }
 
 const markerEnd = " -->"

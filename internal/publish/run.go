@@ -64,14 +64,12 @@ func (r *run) load(ctx context.Context) (err error) {
 	if len(runs) > 0 {
 		found.RunID, found.Conclusion = runs[0].ID, runs[0].Conclusion
 	}
-	c := &store.Commit{}
 	if r.last.Unsure {
 		found.LookAgain = now.Add(straggle)
-		c.Add(jobs.Mark(jobs.Checks, r.job.Group, r.job.Key, found.LookAgain.Add(time.Second)))
 	} else if found.RunID == r.last.RunID && found.Conclusion == r.last.Conclusion {
 		found.Digest = r.last.Digest
 	}
-	_, err = r.hold(ctx, c, found)
+	_, err = r.hold(ctx, &store.Commit{}, found)
 	return err
 }
 

@@ -39,6 +39,9 @@ func Advice(t *thread.Thread, j *consensus.Judgement, roster *thread.Roster) str
 	case consensus.Stalled:
 		return fmt.Sprintf("No review has come for %s. The turn is still on offer: `conclave harnesses` shows who is connected.%s%s", terms.StallAfter, shortage(t, roster), failures(t))
 	case consensus.Waiting, consensus.InReview:
+		if !terms.Read {
+			return "GitHub has not yet given what the review needs to start. conclave keeps asking, and `conclave show` says what fails."
+		}
 		return "Nothing to do yet: the reviewers take their turns, and this check follows them." + shortage(t, roster) + failures(t)
 	case consensus.Draft:
 		return "Mark the pull request ready for review."

@@ -32,6 +32,7 @@ func (tx *Tx) New() bool { return tx.was.round == 0 }
 // before is what a commit needs to know of the thread as it was stored.
 type before struct {
 	reason consensus.Reason
+	read   bool
 	round  int
 	head   string
 	turn   *thread.Turn
@@ -68,7 +69,7 @@ func (s *Service) upsert(ctx context.Context, id string, change func(*Tx) error)
 			return err
 		}
 		tx := &Tx{Thread: t, Roster: snapshot.Roster, Now: s.Store.Now(), Commit: &store.Commit{}, was: before{
-			reason: doc.Value.Reason, round: t.Round(), head: t.Pull.HeadSHA, turn: t.Turns.Live,
+			reason: doc.Value.Reason, read: t.Terms.Read, round: t.Round(), head: t.Pull.HeadSHA, turn: t.Turns.Live,
 			stored: [2]string{t.Pull.Body.Ref, t.Terms.Instructions.Ref},
 		}}
 		if t.Round() > 0 {
@@ -98,7 +99,7 @@ func (s *Service) commit(ctx context.Context, tx *Tx, j *Judged) error {
 	if err != nil || !changed && len(c.Puts)+len(c.Deletes)+len(c.Adds)+len(c.Removes)+len(c.Locks) == 0 {
 		return err
 	}
-	if slices.ContainsFunc(tx.Events, shows) {
+	if tx.Terms.Read != tx.was.read || slices.ContainsFunc(tx.Events, shows) {
 		c.Add(followUps(tx, j)...)
 	}
 	about := wire.Notice{Repo: tx.Pull.Repo, Thread: tx.ID(), State: string(j.State), Reason: string(j.Reason)}

@@ -1,7 +1,8 @@
-package intake
+package reviews
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -9,38 +10,42 @@ import (
 	"github.com/conclave/conclave/consensus"
 	"github.com/conclave/conclave/internal/github"
 	"github.com/conclave/conclave/internal/repos"
-	"github.com/conclave/conclave/internal/reviews"
 )
 
-// reviewed reads a pull request's reviews again, and sets whose objections stand.
-func (in *Intake) reviewed(ctx context.Context, repo *repos.Repo, number int) error {
-	_, err := in.Reviews.UpdateOrRead(ctx, repo.ID, number, func(tx *reviews.Tx) error {
+var errUnopposed = errors.New("nobody objects, so no thread is needed")
+
+// ReadObjections reads a pull request's reviews again, and sets whose objections stand.
+func (s *Service) ReadObjections(ctx context.Context, repo *repos.Repo, number int) error {
+	_, err := s.UpdateOrRead(ctx, repo.ID, number, func(tx *Tx) error {
 		// A reading that changes nothing writes this all the same, so that a slower, older one cannot land after it.
-		key := reviews.Key(tx.ID()) + "/reviews-read"
-		read, err := in.Store.Refresh(ctx, key, 0)
+		key := Key(tx.ID()) + "/reviews-read"
+		read, err := s.Store.Refresh(ctx, key, 0)
 		if err != nil {
 			return err
 		}
-		all, err := in.Repos.GitHub(repo).Reviews(ctx, number)
+		all, err := s.Repos.GitHub(repo).Reviews(ctx, number)
 		if err != nil {
 			return fmt.Errorf("read the reviews of %s#%d: %w", repo.Name, number, err)
 		}
 		var objectors []string
 		for _, login := range requestingChanges(all) {
-			if maintainer, err := in.Reviews.IsMaintainer(ctx, tx, login); err != nil {
+			if maintainer, err := s.IsMaintainer(ctx, tx, login); err != nil {
 				return err
 			} else if maintainer {
 				objectors = append(objectors, login)
 			}
 		}
 		if tx.New() && len(objectors) == 0 {
-			return errNotForUs
+			return errUnopposed
 		}
 		consensus.Object(tx.Thread, objectors, tx.Now)
 		tx.Commit.Expect(key, read.Version)
 		return tx.Commit.Save(key, tx.Now)
 	})
-	return unlessMoot(err)
+	if errors.Is(err, errUnopposed) {
+		return nil
+	}
+	return err
 }
 
 // requestingChanges lists the people whose last verdict is a request for changes. A review that only comments is none.
