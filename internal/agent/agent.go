@@ -45,7 +45,7 @@ type Result struct {
 	Usage      thread.Usage
 }
 
-// Options configure an agent. The zero value is valid, except that the SDK agents need a Model.
+// Options configure an agent. The zero value is valid.
 type Options struct {
 	Model   string
 	BaseURL string   // of the model's API, for a local model or a gateway

@@ -41,6 +41,9 @@ func (b *Backend) Run(ctx context.Context, task Task) (Result, error) {
 	text, usage, err := b.Ask(ctx, Question{Task: task, Prompt: instructions(task), Schema: schema})
 	result := Result{Usage: b.Options.complete(usage)}
 	if err == nil {
+		err = checkNotQuoted(text, task)
+	}
+	if err == nil {
 		result.Submission, err = modelSubmission(text, task.Turn.Kind)
 	}
 	if err != nil {

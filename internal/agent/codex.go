@@ -2,6 +2,7 @@ package agent
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -40,8 +41,12 @@ func (o Options) askCodex(ctx context.Context, q Question) (string, thread.Usage
 	for _, setting := range codexSettings {
 		args = append(args, "-c", setting)
 	}
-	if o.BaseURL != "" {
-		provider := fmt.Sprintf(`model_providers.conclave={name="conclave",base_url=%q,env_key="CODEX_API_KEY",wire_api="responses"}`, o.BaseURL)
+	if baseURL := cmp.Or(o.BaseURL, os.Getenv("OPENAI_BASE_URL")); baseURL != "" {
+		key := "CODEX_API_KEY"
+		if os.Getenv(key) == "" && os.Getenv("OPENAI_API_KEY") != "" {
+			key = "OPENAI_API_KEY"
+		}
+		provider := fmt.Sprintf(`model_providers.conclave={name="conclave",base_url=%q,env_key=%q,wire_api="responses"}`, baseURL, key)
 		args = append(args, "-c", "model_provider=conclave", "-c", provider)
 	}
 	if o.Model != "" {

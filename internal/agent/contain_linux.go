@@ -15,6 +15,10 @@ const maxSweeps = 20
 // startContained starts a command in a session of its own, away from the terminal. sweep kills its process group, and
 // then the daemons that left the group, which it knows by a mark that they inherited.
 func startContained(cmd *exec.Cmd) (sweep func(), err error) {
+	// The command runs as our user, who could otherwise read the token in our environment or memory through /proc.
+	if _, _, errno := syscall.RawSyscall(syscall.SYS_PRCTL, syscall.PR_SET_DUMPABLE, 0, 0); errno != 0 {
+		return nil, errno
+	}
 	mark := "AGENT_RUN_ID=" + rand.Text()
 	cmd.Env = append(cmd.Env, mark)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL}

@@ -21,7 +21,8 @@ func instructions(t Task) string {
 	}
 	b.WriteString("Agent settings and instructions, .env files and symbolic links were removed from the checkout, so their absence is no defect.")
 	if t.DiffFile != "" {
-		b.WriteString(" Changes to them are in the diff: review them there.")
+		b.WriteString(" Changes to them are in the diff: review them there." +
+			" Where the diff shows code or settings only as a binary file, that change is hidden from you, which is a blocking finding.")
 	}
 	if steps := t.Turn.Budget.MaxSteps; steps > 0 {
 		fmt.Fprintf(&b, "\nYou have %d steps, your answer included. One step may call several tools.", steps)

@@ -1,6 +1,7 @@
 package sdk
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,6 +17,7 @@ const maxReplyTokens = 16_000
 
 // Anthropic calls the Messages API, with the key in ANTHROPIC_API_KEY.
 func Anthropic(o agent.Options) (agent.Agent, error) {
+	o.Model = cmp.Or(o.Model, anthropic.ModelClaudeSonnet5_5)
 	baseURL, key, err := endpoint("anthropic", "ANTHROPIC", o)
 	if err != nil {
 		return nil, err

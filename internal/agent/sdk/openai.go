@@ -1,6 +1,7 @@
 package sdk
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 
 // OpenAI calls Chat Completions, which local servers also speak, with the key in OPENAI_API_KEY.
 func OpenAI(o agent.Options) (agent.Agent, error) {
+	o.Model = cmp.Or(o.Model, openai.ChatModelGPT6_2Sol)
 	baseURL, key, err := endpoint("openai", "OPENAI", o)
 	if err != nil {
 		return nil, err

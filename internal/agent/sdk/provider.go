@@ -21,9 +21,6 @@ const (
 // endpoint reads a vendor's variables. A server of the operator's own needs no key.
 func endpoint(name, prefix string, o agent.Options) (baseURL, key string, err error) {
 	baseURL, key = cmp.Or(o.BaseURL, os.Getenv(prefix+"_BASE_URL")), os.Getenv(prefix+"_API_KEY")
-	if o.Model == "" {
-		return "", "", fmt.Errorf("%w: %s needs a model; name one with --model", agent.ErrSetup, name)
-	}
 	if key == "" && baseURL == "" {
 		return "", "", fmt.Errorf("%w: %s needs %s_API_KEY, or the base URL of a local model", agent.ErrSetup, name, prefix)
 	}
