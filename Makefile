@@ -13,7 +13,7 @@ GREMLINS         := $(TOOL_CACHE)/gremlins-$(GREMLINS_VERSION)/gremlins
 export TOOL_CACHE
 export PATH := $(PATH):$(CURDIR)/.tools/test/bin
 
-.PHONY: help agents build setup test lint tidy check bench mutation check-chart check-alerts check-image check-release check-packaging
+.PHONY: help agents build setup test test-valkey faults lint tidy check bench mutation check-chart check-alerts check-image check-release check-packaging
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -36,6 +36,13 @@ tidy: ## Fail unless go.mod and go.sum are tidy
 
 check: lint tidy test ## Lint, tidy and test
 
+test-valkey: ## Run the tests of the Redis store, backups and faults on Valkey
+	scripts/test-valkey.sh
+
+faults: ## The long run of the fault suite, about ten minutes (Linux; ARGS, such as -seed 7)
+	@scripts/setup.sh redis-server
+	go test -count 1 -timeout 1h -parallel 3 -v -run '^TestScenario' ./internal/faults -operations 35000 -rounds 15 $(ARGS)
+
 bench: ## Run the benchmarks (ARGS)
 	@scripts/setup.sh redis-server
 	cd bench && go run . $(ARGS)
@@ -46,7 +53,7 @@ mutation: $(GREMLINS) ## Mutate the rules and the lock, and list what the tests 
 AGENT_TOOLS ?= $(CURDIR)/.tools/agents
 agents: $(LINT) ## Run the real Claude Code, Codex, Gemini and golangci-lint against a stand-in model (needs npm)
 	npm install --prefix $(AGENT_TOOLS) --no-audit --no-fund @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.4 @google/gemini-cli@0.72.0
-	PATH="$(AGENT_TOOLS)/node_modules/.bin:$(dir $(LINT)):$$PATH" go test -tags agents -count 1 -timeout 20m -run '^TestReal' $(TESTFLAGS) ./internal/agent/...
+	PATH="$(AGENT_TOOLS)/node_modules/.bin:$(dir $(LINT)):$$PATH" go test -tags agents -count 1 -timeout 20m -run '^TestReal' $(TESTFLAGS) ./internal/agent ./internal/cli
 
 check-chart: ## Check the Helm chart with helm and a real kube-apiserver
 	scripts/check-chart.sh

@@ -110,6 +110,8 @@ func TestCommandsThatNeedNoServer(t *testing.T) {
 		{"policy check " + file("missing"), 2, "read the policy"},
 		{"threads --token-file " + file("empty"), 2, "there is no token"},
 		{"join code slug --url example", 2, "CONCLAVE_URL"},
+		{"join code", 2, "conclave join CODE claude"},
+		{"join code slug --slug other", 2, "conclave join CODE claude"},
 		{"run", 2, "--agent claude"},
 		{"run --agent hal", 2, `no agent "hal"`},
 		{"run --agent claude --exec true", 2, "can't be used together"},

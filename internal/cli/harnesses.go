@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/conclave/conclave/internal/client"
@@ -13,7 +14,7 @@ type inviteCmd struct {
 	Family       string        `required:"" placeholder:"NAME" help:"The model behind the harness, such as anthropic. A family is one voice."`
 	Repos        []string      `required:"" aliases:"repo" placeholder:"GLOB" help:"The repositories that it may read, such as 'acme/*'."`
 	Roles        []thread.Role `aliases:"role" placeholder:"ROLE" help:"reviewer (the default), advisor, author, hunter, validator, fixer, orchestrator, viewer or admin."`
-	GithubLogins []string      `aliases:"github-login" placeholder:"LOGIN" help:"The GitHub accounts that it writes code as. It never reviews their work."`
+	GithubLogins []string      `aliases:"github-login,login,logins" placeholder:"LOGIN" help:"The GitHub accounts that it writes code as. It never reviews their work."`
 	Parent       string        `placeholder:"SLUG" help:"The harness that runs this one."`
 	remote
 }
@@ -35,12 +36,21 @@ func (cmd *inviteCmd) Run(ctx context.Context, out *console) error {
 }
 
 type joinCmd struct {
-	Code string `arg:"" help:"The invite's code."`
-	Slug string `arg:"" help:"The harness's name: 1 to 39 of a-z, 0-9 and -."`
+	Words []string `arg:"" optional:"" name:"code slug" help:"The invite's code and the harness's name, unless given as flags."`
+	Code  string   `placeholder:"CODE" help:"The invite's code."`
+	Slug  string   `aliases:"name" placeholder:"SLUG" help:"The harness's name: 1 to 39 of a-z, 0-9 and -."`
 	server
 }
 
 func (cmd *joinCmd) Run(ctx context.Context, out *console) error {
+	for _, field := range []*string{&cmd.Code, &cmd.Slug} {
+		if *field == "" && len(cmd.Words) > 0 {
+			*field, cmd.Words = cmd.Words[0], cmd.Words[1:]
+		}
+	}
+	if cmd.Code == "" || cmd.Slug == "" || len(cmd.Words) > 0 {
+		return errors.New("give the code from `conclave invite` and a name for the harness, as in `conclave join CODE claude`")
+	}
 	c, err := cmd.connectAs("")
 	if err != nil {
 		return err

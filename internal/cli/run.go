@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"regexp"
 	"time"
 
 	"github.com/conclave/conclave/internal/agent"
@@ -12,6 +13,9 @@ import (
 )
 
 const maxParallel = 64
+
+// relativeScript finds a program, or an interpreter's script, that is named by a relative path.
+var relativeScript = regexp.MustCompile(`^\s*(?:(?:sh|bash|python3?|node|ruby|perl)\s+(?:\./)?\b|\./|[\w.-]+/)\S+`)
 
 type runCmd struct {
 	Agent string `xor:"agent" placeholder:"NAME" help:"claude, codex, gemini, anthropic or openai."`
@@ -41,6 +45,9 @@ func (cmd *runCmd) Run(ctx context.Context, out *console) error {
 	c, err := cmd.connect()
 	if err != nil {
 		return err
+	}
+	if script := relativeScript.FindString(cmd.Exec + cmd.SARIF); script != "" {
+		out.aside.line("%s", yellow("The command runs in the checkout, so `"+script+"` runs the pull request's own file. For a script of yours, give its absolute path."))
 	}
 	r := runner.Runner{
 		Client: c, Agent: a, AdvisorOnly: cmd.SARIF != "", Cache: cache, Kinds: cmd.Kinds, Forks: cmd.Forks,

@@ -16,8 +16,14 @@ import (
 	"github.com/conclave/conclave/thread"
 )
 
-// waitPoll is how often the thread is read when the feed says nothing, or cannot be had.
-const waitPoll = 5 * time.Second
+const (
+	// waitPoll is how often the thread is read when the feed says nothing, or cannot be had. The first reads come
+	// sooner, since GitHub takes a moment to show a push.
+	waitPoll  = 5 * time.Second
+	firstPoll = 250 * time.Millisecond
+	// idleHint is how long a turn may be on offer before the user is told that nobody is taking it.
+	idleHint = 20 * time.Second
+)
 
 var commitDigits = regexp.MustCompile(`^[0-9a-f]{7,64}$`)
 
@@ -26,6 +32,7 @@ type waitCmd struct {
 	Head    string        `placeholder:"SHA" help:"The commit to wait for. Unless given: HEAD on the pull request's own branch, elsewhere its head on GitHub."`
 	Dir     string        `short:"C" default:"." help:"Look for that branch in this folder."`
 	Timeout time.Duration `placeholder:"DURATION" help:"Give up after this long."`
+	Arrival time.Duration `default:"2m" placeholder:"DURATION" help:"Give up if the commit has not reached the pull request after this long (2m)."`
 }
 
 func (cmd *waitCmd) Run(ctx context.Context, out *console) error {
@@ -42,8 +49,8 @@ func (cmd *waitCmd) Run(ctx context.Context, out *console) error {
 		ctx, cancel = context.WithTimeoutCause(ctx, cmd.Timeout, fmt.Errorf("there was no verdict within %s", cmd.Timeout))
 		defer cancel()
 	}
-	w := &waiter{client: c, prURL: cmd.PRURL, head: head, out: out.aside}
-	t, err := w.announce(ctx)
+	w := &waiter{client: c, prURL: cmd.PRURL, head: head, arrival: cmd.Arrival, started: time.Now(), out: out.aside}
+	t, err := w.begin(ctx)
 	if err == nil {
 		w.head = cmp.Or(head, localHead(ctx, cmd.Dir, t))
 		t, err = w.await(ctx, t)
@@ -73,7 +80,28 @@ type waiter struct {
 	prURL  string
 	head   string // empty to follow the pull request's
 	out    *console
-	told   string
+
+	arrival time.Duration
+	started time.Time
+	told    string
+	toldAt  time.Time // zero once the user has had the hint
+}
+
+// begin outlasts an outage of GitHub. A server that does not answer at all is more likely a wrong address.
+func (w *waiter) begin(ctx context.Context) (*wire.Thread, error) {
+	var backoff client.Backoff
+	for told := false; ; told = true {
+		t, err := w.announce(ctx)
+		if thread.CodeOf(err) != thread.Unavailable {
+			return t, err
+		}
+		if !told {
+			w.out.line("%s", yellow(err.Error()+"; trying again"))
+		}
+		if err := backoff.Wait(ctx, err); err != nil {
+			return nil, err
+		}
+	}
 }
 
 // announce reads the thread as of GitHub's present head, or as the server last heard if the token may only look.
@@ -94,7 +122,7 @@ func (w *waiter) await(ctx context.Context, t *wire.Thread) (*wire.Thread, error
 	news, stop := signals(ctx, w.client, func(e client.FeedEvent) bool { return e.Thread == id })
 	defer stop()
 
-	for !w.decided(t) {
+	for pause := firstPoll; !w.decided(t); pause = min(2*pause, waitPoll) {
 		if err := w.checkComing(ctx, t); err != nil && !client.Transient(err) {
 			return nil, err
 		}
@@ -103,15 +131,18 @@ func (w *waiter) await(ctx context.Context, t *wire.Thread) (*wire.Thread, error
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		case <-news:
-		case <-time.After(waitPoll):
+		case <-time.After(pause):
 		}
 		next, err := w.client.Thread(ctx, id)
 		if err == nil && (!w.atHead(next) || w.decided(next)) { // the server may not have heard of the latest push
 			next, err = w.announce(ctx)
 		}
-		if err == nil {
+		switch {
+		case err == nil && !w.atHead(t) && !w.atHead(next) && time.Since(w.started) > w.arrival:
+			return nil, fmt.Errorf("%s is at %s, and %s has not reached it; push it, or name another commit with --head", pullName(next), thread.Short(next.HeadSHA), thread.Short(w.head))
+		case err == nil:
 			t = next
-		} else if !client.Transient(err) {
+		case !client.Transient(err):
 			return nil, err
 		}
 	}
@@ -175,7 +206,11 @@ func (w *waiter) tell(t *wire.Thread) {
 		status, detail = yellow("○ waiting for "+thread.Short(w.head)), "has it been pushed?"
 	}
 	if now := t.HeadSHA + status.text + detail; now != w.told {
-		w.told = now
+		w.told, w.toldAt = now, time.Now()
 		w.out.line("%s at %s  %s · %s", bold(pullName(t)), thread.Short(t.HeadSHA), status, detail)
+	}
+	if w.atHead(t) && consensus.Reason(t.Reason) == consensus.Waiting && !w.toldAt.IsZero() && time.Since(w.toldAt) > idleHint {
+		w.toldAt = time.Time{}
+		w.out.line("  %s", dim("No reviewer has taken the next turn yet. `conclave harnesses` shows an admin which are connected, and `conclave run` starts one."))
 	}
 }
