@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	historyLength = 29 * 24 * time.Hour
-	pastPulls     = 40
+	historyLength = 32 * 24 * time.Hour
+	pastPulls     = 44
 	mendedReason  = "The new commit mends it."
 )
 
@@ -106,6 +106,10 @@ func (r *replay) today(atlas, birch, cedar *actor) {
 	r.clock.until(3 * time.Minute)
 	s := r.chore().vote(birch)
 	r.clock.until(0)
+	r.do(func() error { // nothing waits for it, but it then shows as connected
+		_, err := birch.Next(r.ctx, wire.NextRequest{Kinds: []thread.Kind{thread.KindValidate}})
+		return err
+	})
 	s.turn(atlas, func(turnID string) error {
 		_, err := atlas.Heartbeat(r.ctx, turnID)
 		return err

@@ -67,7 +67,11 @@ func (s *stage) yourTurn(ctx context.Context, second *reviewer) error {
 		return err
 	}
 	s.say(byHand, pull.URL(), s.server.URL, token, s.adminToken)
-	s.sim.OnCheckRun(func(run githubsim.CheckRun) { s.say("  check [%s] %s", run.State(), run.Output.Title) })
+	s.sim.OnCheckRun(func(run githubsim.CheckRun) {
+		if run.RepositoryID == s.repo.ID() {
+			s.say("  check [%s] %s", run.State(), run.Output.Title)
+		}
+	})
 	for event, err := range second.Follow(ctx, "") {
 		if err != nil {
 			return err

@@ -2,6 +2,7 @@ package web
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/conclave/conclave/gate"
@@ -25,6 +26,12 @@ type findingView struct {
 	MayDismiss       bool
 }
 
+// column is a family that has a voice on the thread, and who has spoken for it.
+type column struct {
+	Family    string
+	Harnesses []string
+}
+
 type voteCell struct {
 	Family string
 	Votes  []remark
@@ -40,13 +47,21 @@ type remark struct {
 	clock       int
 }
 
-// findingsOf lists the families that have a voice here, and the findings: first those that block, then the open ones.
-func (c *Console) findingsOf(j *reviews.Judged, mayRule bool) (families []string, findings []*findingView) {
-	for _, r := range j.Reviews {
-		if r.Verdict != thread.Comment && !slices.Contains(families, r.Family) {
-			families = append(families, r.Family)
+func columnsOf(t *thread.Thread) (columns []column) {
+	harnesses := map[string][]string{}
+	for _, r := range t.Reviews {
+		if r.Verdict != thread.Comment && !slices.Contains(harnesses[r.Family], r.Harness) {
+			harnesses[r.Family] = append(harnesses[r.Family], r.Harness)
 		}
 	}
+	for _, family := range slices.Sorted(maps.Keys(harnesses)) {
+		columns = append(columns, column{family, harnesses[family]})
+	}
+	return columns
+}
+
+// findingsOf lists first the findings that block, then the open ones, then the rest.
+func (c *Console) findingsOf(j *reviews.Judged, families []column, mayRule bool) (findings []*findingView) {
 	for i := range j.Gate.Findings {
 		f := &j.Gate.Findings[i]
 		open := f.Status == gate.Open
@@ -59,19 +74,19 @@ func (c *Console) findingsOf(j *reviews.Judged, mayRule bool) (families []string
 		findings = append(findings, view)
 	}
 	slices.SortStableFunc(findings, func(a, b *findingView) int { return a.rank() - b.rank() })
-	return families, findings
+	return findings
 }
 
 func (f *findingView) rank() int {
 	return slices.Index([]bool{f.Holds(), f.Status == gate.Open, true}, true)
 }
 
-func (f *findingView) addRemarks(families []string) {
-	for _, family := range families {
-		cell := voteCell{Family: family}
+func (f *findingView) addRemarks(families []column) {
+	for _, column := range families {
+		cell := voteCell{Family: column.Family}
 		for i := range f.Votes {
 			vote := &f.Votes[i]
-			if vote.Family != family {
+			if vote.Family != column.Family {
 				continue
 			}
 			said := remark{

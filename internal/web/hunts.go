@@ -1,7 +1,6 @@
 package web
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -141,7 +140,7 @@ func huntedRowOf(f *wire.HuntFinding, admin bool) huntedRow {
 		row.Latest = thread.Clip(strings.TrimSpace(line.Reason), briefReason)
 	}
 	if row.Trail = slices.Compact(row.Trail); f.WaitingFor != "" {
-		row.Latest = cmp.Or(row.Latest, "Waiting for "+f.WaitingFor)
+		row.Latest = "Waiting for " + f.WaitingFor
 	}
 	return row
 }

@@ -89,9 +89,9 @@ func (c *Console) show(v *visit, p page) error {
 }
 
 type errorView struct {
-	Status       int
-	Detail, Back string
-	Typed        string // the reason that a refused form held, so that it is not lost
+	Status              int
+	Title, Detail, Back string
+	Typed               string // the reason that a refused form held, so that it is not lost
 }
 
 var errorTitles = map[int]string{
@@ -108,8 +108,8 @@ func (c *Console) fail(v *visit, err error) {
 	if v.Method == http.MethodPost && v.viewer != nil {
 		view.Back, view.Typed = localPath(v.field("next")), v.field("reason")
 	}
-	title := cmp.Or(errorTitles[view.Status], "That did not work")
-	if err := c.show(v, page{template: "error", status: view.Status, Title: title, View: view}); err != nil {
+	view.Title = cmp.Or(errorTitles[view.Status], "That did not work")
+	if err := c.show(v, page{template: "error", status: view.Status, Title: view.Title, View: view}); err != nil {
 		c.report(v.Context(), v.URL.Path, err)
 		api.WriteProblem(v.w, err)
 	}

@@ -18,7 +18,7 @@ type threadView struct {
 	PullURL, Advice, Problem string
 	Approvals, Quorum, Turns int
 	Usage                    thread.Usage
-	Families                 []string
+	Families                 []column
 	Findings                 []*findingView
 	Timeline                 timeline
 
@@ -55,7 +55,8 @@ func (c *Console) threadPage(v *visit) error {
 			view.Usage.Add(*r.Usage)
 		}
 	}
-	view.Families, view.Findings = c.findingsOf(j, mayRule)
+	view.Families = columnsOf(j.Thread)
+	view.Findings = c.findingsOf(j, view.Families, mayRule)
 	c.addCode(ctx, &j.Pull, view.Findings)
 	if view.Problem, err = c.Reviews.Problem(ctx, j); err != nil {
 		return err
