@@ -204,6 +204,15 @@ func (h *Repo) setArchived(archived bool, action string) error {
 	})
 }
 
+// Publicize makes the repository public.
+func (h *Repo) Publicize() error {
+	return h.act(func() error {
+		h.repo.public, h.repo.updated = true, h.sim.stamp()
+		h.sim.emit(h.repo, "repository", h.actor, event{Action: "publicized"})
+		return nil
+	})
+}
+
 // Delete removes the repository.
 func (h *Repo) Delete() error {
 	return h.act(func() error { h.sim.deleteRepo(h.repo, h.actor); return nil })

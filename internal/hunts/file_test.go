@@ -86,8 +86,9 @@ func TestAnErrorIsRetriedByAnAdmin(t *testing.T) {
 
 func TestASecurityFaultStaysOutOfAPublicRepositoryUntilReleased(t *testing.T) {
 	s := newScene(t, merging)
-	s.moveTo(githubsim.RepoOptions{Public: true})
 	id := s.find("Injection") + "-1"
+	s.Sim.SetMode(githubsim.Drop) // so that the server's record still says private
+	simtest.OK(t, s.Repo.Publicize())
 	s.validate(thread.Validation{Real: new(true), Security: true, Reason: "I traced it."})
 	s.await(id, "held", "")
 	again := s.find("injection!") + "-1"
