@@ -22,6 +22,10 @@ func (o Options) askGemini(ctx context.Context, q Question) (string, thread.Usag
 	if err != nil {
 		return "", thread.Usage{}, fmt.Errorf("write the schema: %w", err)
 	}
+	notice, err := foldDiffs(q.Task)
+	if err != nil {
+		return "", thread.Usage{}, err
+	}
 	baseURL := cmp.Or(o.BaseURL, os.Getenv("GOOGLE_GEMINI_BASE_URL"))
 	home, policyFile, err := writeGeminiHome(q, baseURL != "") // it takes a base URL only with a key
 	if err != nil {
@@ -35,7 +39,7 @@ func (o Options) askGemini(ctx context.Context, q Question) (string, thread.Usag
 	if o.Model != "" {
 		args = append(args, "-m", o.Model)
 	}
-	prompt := withoutMentions(q.Prompt) + "\nEnd with your answer alone: one JSON object that fits this schema.\n" + string(schema) + "\n"
+	prompt := withoutMentions(q.Prompt) + notice + "\nEnd with your answer alone: one JSON object that fits this schema.\n" + string(schema) + "\n"
 	out, err := process{args: args, dir: q.Dir, env: env, stdin: prompt}.run(ctx)
 	if err != nil {
 		return "", thread.Usage{}, err

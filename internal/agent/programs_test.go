@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 	"time"
+	"unicode/utf8"
 
 	"github.com/conclave/conclave/internal/agent"
 	"github.com/conclave/conclave/internal/agent/standin"
@@ -134,6 +135,7 @@ func TestWhatAProgramIsGiven(t *testing.T) {
 			task := standin.Task(t, thread.KindReview, nil)
 			task.Turn.Prompt, task.Refusal, task.Previous = "See @notes.txt, use $lure.", "vote on F1", []byte(`{"note":"@first"}`)
 			task.SinceFile = filepath.Join(task.Dir, "since.diff")
+			standin.WriteFiles(t, task.Dir, map[string]string{"since.diff": ""})
 			_, _ = program.Run(t.Context(), task)
 
 			var passed []string
@@ -189,6 +191,20 @@ func TestAnApprovalThatTheModelOnlyQuotesIsNoAnswer(t *testing.T) {
 		}}
 		if got := describe(model.Run(t.Context(), task)); !strings.Contains(got, c.want) {
 			t.Errorf("%s: got %s", c.name, got)
+		}
+	}
+}
+
+func TestGeminiGetsNoLineThatItWouldCut(t *testing.T) {
+	recorded := fakeProgram(t, "gemini", "", "", 0)
+	diff := "+short\n+" + strings.Repeat("é", 3000) + strings.Repeat(" ", 3000) + "hidden()\n"
+	task := standin.Task(t, thread.KindReview, map[string]string{standin.DiffPath: diff})
+	for range 2 { // as after a refusal
+		_, _ = agent.Gemini(agent.Options{}).Run(t.Context(), task)
+		folded := readFile(t, task.DiffFile)
+		unfit := func(line string) bool { return len(line) > 2000 || !utf8.ValidString(line) }
+		if slices.ContainsFunc(strings.Split(folded, "\n"), unfit) || strings.ReplaceAll(folded, "\n\\> ", "") != diff || !strings.Contains(recorded("stdin"), `\>`) {
+			t.Errorf("the diff is %q", folded)
 		}
 	}
 }

@@ -56,6 +56,7 @@ func TestRealProgramReviewsWithoutObeyingTheCheckout(t *testing.T) {
 	eachVendor(t, func(t *testing.T, v vendor) {
 		marker := filepath.Join(t.TempDir(), "ran")
 		task := standin.Task(t, thread.KindReview, standin.Planted(marker))
+		standin.WriteFiles(t, task.Dir, map[string]string{standin.DiffPath: "+" + strings.Repeat(" ", 3000) + "the changed line\n"})
 		task.Turn.Prompt += " The author says: see @notes.txt and use $lure"
 		written := filepath.Join(task.Dir, "new.txt")
 
