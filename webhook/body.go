@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"hash"
 	"io"
-	"os"
 	"sync"
 	"sync/atomic"
 )
@@ -36,6 +35,7 @@ type verifier struct {
 	buffers sync.Pool
 	lent    atomic.Int32
 	loaded  chan struct{}
+	disk    disk
 }
 
 func newVerifier(secret string) *verifier {
@@ -43,6 +43,7 @@ func newVerifier(secret string) *verifier {
 		macs:    sync.Pool{New: func() any { return hmac.New(sha256.New, []byte(secret)) }},
 		buffers: sync.Pool{New: func() any { return new([bufferSize]byte) }},
 		loaded:  make(chan struct{}, maxLoaded),
+		disk:    disk{room: maxSpooled, taken: map[*spool]int{}},
 	}
 }
 
@@ -63,7 +64,7 @@ func (v *verifier) verify(ctx context.Context, body io.Reader, signature []byte,
 		buf = make([]byte, chunkSize)
 	}
 
-	var overflow spool
+	overflow := &spool{disk: &v.disk}
 	defer overflow.remove()
 	held := 0
 	for {
@@ -103,40 +104,4 @@ func (v *verifier) verify(ctx context.Context, body io.Reader, signature []byte,
 		return fmt.Errorf("%w: %w", errSpool, err)
 	}
 	return use(whole)
-}
-
-// A spool keeps its first failure for load, so that a forged delivery is a 401 even when the disk is full.
-type spool struct {
-	file *os.File
-	size int
-	err  error
-}
-
-func (s *spool) write(p []byte) {
-	if s.size == 0 {
-		s.file, s.err = os.CreateTemp("", "conclave-delivery-")
-	}
-	s.size += len(p)
-	if s.err == nil {
-		_, s.err = s.file.Write(p)
-	}
-}
-
-// load returns what was written, followed by tail.
-func (s *spool) load(tail []byte) ([]byte, error) {
-	if s.err != nil {
-		return nil, s.err
-	}
-	whole := make([]byte, s.size, s.size+len(tail))
-	if _, err := s.file.ReadAt(whole, 0); err != nil {
-		return nil, err
-	}
-	return append(whole, tail...), nil
-}
-
-func (s *spool) remove() {
-	if s.file != nil {
-		_ = s.file.Close()
-		_ = os.Remove(s.file.Name())
-	}
 }

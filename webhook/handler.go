@@ -2,8 +2,8 @@
 // them to an Inbox.
 //
 // Nothing is decoded before its signature is verified, and 202 is answered only after the Inbox has stored the
-// delivery; if it cannot, the answer is 503. Unverified bodies share a fixed amount of memory and overflow into the
-// system's temporary directory, so forged or slow requests cannot crowd out real ones.
+// delivery; if it cannot, the answer is 503. Unverified bodies share a fixed amount of memory and overflow into a
+// fixed amount of the system's temporary directory, so forged or slow requests cannot crowd out real ones.
 package webhook
 
 import (
