@@ -103,6 +103,7 @@ func (s *Server) assemble(ctx context.Context, cfg *Config, version string) erro
 	calls := api.New(api.Deps{
 		Store: s.Store, Roster: rosters, Repos: repositories, Turns: s.turns, Reviews: threads, Hunts: hunting, Feed: s.feed, GitHub: s.github,
 		Log: s.log, Metrics: metrics, RateLimit: cfg.RateLimit, PublicURL: s.PublicURL, Version: version,
+		Secrets: []string{cfg.AdminToken, cfg.WebhookSecret, cfg.ClientSecret},
 	})
 	router.Use(api.Observe(metrics, s.log))
 	if cfg.WebhookSecret != "" {
@@ -116,7 +117,7 @@ func (s *Server) assemble(ctx context.Context, cfg *Config, version string) erro
 	s.Console.Mount(router)
 	if cfg.MetricsListen == "" {
 		router.Handle("/metrics", calls.Protect(metrics.handler())).Methods("GET")
-	} else if _, err := s.listen(ctx, "CONCLAVE_METRICS_LISTEN", cfg.MetricsListen, metrics.alone()); err != nil {
+	} else if _, err := s.listen(ctx, "CONCLAVE_METRICS_LISTEN", cfg.MetricsListen, metrics.alone(cfg.Profiling)); err != nil {
 		return err
 	}
 

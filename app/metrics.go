@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"net/http"
+	"net/http/pprof"
 	"strconv"
 	"time"
 
@@ -57,9 +58,14 @@ func (m *metrics) countCall(call github.Call) {
 
 func (m *metrics) handler() http.Handler { return promhttp.HandlerFor(m, promhttp.HandlerOpts{}) }
 
-func (m *metrics) alone() http.Handler {
+func (m *metrics) alone(profiling bool) http.Handler {
 	routes := http.NewServeMux()
 	routes.Handle("GET /metrics", m.handler())
+	if profiling {
+		routes.HandleFunc("GET /debug/pprof/", pprof.Index)
+		routes.HandleFunc("GET /debug/pprof/profile", pprof.Profile)
+		routes.HandleFunc("GET /debug/pprof/trace", pprof.Trace)
+	}
 	return routes
 }
 

@@ -33,6 +33,7 @@ type Settings struct {
 	SweepInterval  string `env:"CONCLAVE_SWEEP_INTERVAL" placeholder:"5m" help:"How often GitHub is asked for what no delivery told; 30s without a webhook secret."`
 	RateLimit      string `env:"CONCLAVE_RATE_LIMIT" placeholder:"50" help:"Requests a second for each caller; 0 for no limit."`
 	MetricsListen  string `env:"CONCLAVE_METRICS_LISTEN" placeholder:"ADDRESS" help:"Serve /metrics here, with no token, instead of on the main port."`
+	Profiling      string `env:"CONCLAVE_PROFILING" placeholder:"false" help:"Also serve Go's profiles, under /debug/pprof/, on the metrics address."`
 	LogLevel       string `env:"CONCLAVE_LOG_LEVEL" placeholder:"info" help:"debug, info, warn or error."`
 }
 
@@ -41,6 +42,7 @@ type Config struct {
 	Store         StoreConfig
 	Listen        string
 	MetricsListen string
+	Profiling     bool   // only with MetricsListen
 	PublicURL     string // empty to take it from the listener
 	AdminToken    string
 
@@ -97,6 +99,9 @@ func (s *Settings) Load(getenv func(string) string) (*Config, error) {
 		LockTTL:       r.duration("CONCLAVE_LOCK_TTL", cmp.Or(s.LockTTL, "15m")),
 		TurnBudget:    r.duration("CONCLAVE_TURN_BUDGET", cmp.Or(s.TurnBudget, "45m")),
 		RateLimit:     int(r.number("CONCLAVE_RATE_LIMIT", cmp.Or(s.RateLimit, "50"), 0)),
+	}
+	if cfg.Profiling = r.boolean("CONCLAVE_PROFILING", s.Profiling); cfg.Profiling && cfg.MetricsListen == "" {
+		r.check("CONCLAVE_PROFILING", errors.New("needs CONCLAVE_METRICS_LISTEN, since profiles are never served on the main port"))
 	}
 	sweep := "5m"
 	if cfg.WebhookSecret == "" {
@@ -172,6 +177,14 @@ func (r *reader) number(name, value string, least int64) int64 {
 		r.check(name, fmt.Errorf("%q must be a whole number from %d", value, least))
 	}
 	return n
+}
+
+func (r *reader) boolean(name, value string) bool {
+	on, err := strconv.ParseBool(cmp.Or(value, "false"))
+	if err != nil {
+		r.check(name, fmt.Errorf("%q must be true or false", value))
+	}
+	return on
 }
 
 func (r *reader) address(name, value string) string {

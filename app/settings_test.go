@@ -63,6 +63,7 @@ func TestABadValueIsNamed(t *testing.T) {
 		"CONCLAVE_SWEEP_INTERVAL":             {settings: app.Settings{SweepInterval: "-1m"}},
 		"CONCLAVE_RATE_LIMIT":                 {settings: app.Settings{RateLimit: "-1"}},
 		"CONCLAVE_LOG_LEVEL":                  {settings: app.Settings{LogLevel: "loud"}},
+		"CONCLAVE_PROFILING":                  {settings: app.Settings{Profiling: "true"}},
 		"CONCLAVE_POLICY":                     {settings: app.Settings{Policy: "qourum: 2"}},
 		"CONCLAVE_POLICY_FILE":                {settings: app.Settings{PolicyFile: "absent.yml"}},
 		"CONCLAVE_REDIS_DURABLE":              {settings: app.Settings{StoreSettings: app.StoreSettings{RedisDurable: "sure"}}},

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"strconv"
 	"time"
 
 	"github.com/conclave/conclave/internal/store"
@@ -38,10 +37,7 @@ func (s *StoreSettings) LoadStore(getenv func(string) string) (StoreConfig, erro
 }
 
 func (s *StoreSettings) read(r *reader) StoreConfig {
-	durable, err := strconv.ParseBool(cmp.Or(s.RedisDurable, "false"))
-	if err != nil {
-		r.check("CONCLAVE_REDIS_DURABLE", fmt.Errorf("%q must be true or false", s.RedisDurable))
-	}
+	durable := r.boolean("CONCLAVE_REDIS_DURABLE", s.RedisDurable)
 	return StoreConfig{DataDir: cmp.Or(s.DataDir, DefaultDataDir), RedisURL: cmp.Or(s.RedisURL, r.secret("CONCLAVE_REDIS_URL")), RedisDurable: durable}
 }
 
