@@ -27,6 +27,7 @@ type root struct {
 
 	Threads  threadsCmd  `cmd:"" group:"Pull requests" help:"List pull requests and where each stands."`
 	Show     showCmd     `cmd:"" group:"Pull requests" help:"Show a pull request's reviews, findings and votes."`
+	Announce announceCmd `cmd:"" group:"Pull requests" help:"Put pull requests under review, such as those older than the installation."`
 	Reply    replyCmd    `cmd:"" group:"Pull requests" help:"Answer a finding, as the author."`
 	Fix      fixCmd      `cmd:"" group:"Pull requests" help:"Record that a commit fixes findings, as the author."`
 	Place    placeCmd    `cmd:"" group:"Pull requests" help:"Reserve the next review for a harness."`

@@ -69,5 +69,5 @@ func findThread(ctx context.Context, c *client.Client, prURL string) (*wire.Thre
 	for t, err := range c.Threads(ctx, wire.ThreadQuery{PRURL: prURL}) {
 		return t, err
 	}
-	return nil, fmt.Errorf("there is no thread for %s; check that the App is installed on its repository and that your token's repos cover it", prURL)
+	return nil, fmt.Errorf("there is no thread for %s; check that the App is installed on its repository and that your token's repos cover it; `conclave announce` starts one", prURL)
 }

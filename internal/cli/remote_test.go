@@ -57,6 +57,18 @@ func TestFromInviteToAGreenCheckPastPlantedHooks(t *testing.T) {
 	admin.start("threads").expect(2, "Check that the server is running")
 }
 
+func TestAnnounceStartsWhatNoDeliveryDid(t *testing.T) {
+	b := testbed.Start(t, testbed.Options{})
+	b.Settle()
+	b.Sim.SetMode(githubsim.Drop)
+	first, second := simtest.Open(t, b.Repo, githubsim.PullOptions{}), simtest.Open(t, b.Repo, githubsim.PullOptions{})
+	t.Setenv("CONCLAVE_URL", b.URL)
+	admin := signIn(t, b, testbed.AdminToken)
+	admin.start("announce", first.URL(), second.URL()).expect(0, "acme/shop#1", "acme/shop#2")
+	simtest.WaitCheck(t, second, "in_progress")
+	admin.start("announce", first.URL()+"9").expect(2, "has no pull request 19")
+}
+
 func TestGovernanceCommands(t *testing.T) {
 	t.Parallel()
 	b := testbed.Start(t, testbed.Options{Policy: "quorum: 1"})
