@@ -19,9 +19,9 @@ const (
 	progressSpread = 2 * time.Minute
 )
 
-// onlyProgress reports whether neither w nor what it replaces is a verdict.
+// onlyProgress reports whether w neither takes green back nor gives a verdict. All that a stranger can cause is so.
 func (r *run) onlyProgress(w *wanted) bool {
-	return r.last.Conclusion == inProgress && (w.Conclusion == inProgress || w.Conclusion == cancelled)
+	return r.last.Conclusion != success && (w.Conclusion == inProgress || w.Conclusion == cancelled || w.unreviewed)
 }
 
 // spendOnProgress takes one write from the installation's share for progress, or puts the job off. A verdict that

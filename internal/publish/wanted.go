@@ -60,6 +60,8 @@ type wanted struct {
 	record string // the line that names the chain's last link
 	halted bool   // it would be a success but for a halt
 	silent bool   // and the policy wants no run before the first success
+
+	unreviewed bool // it asks for a person before the reviewers have had their say
 }
 
 const checkTextBudget = 512 << 10
@@ -87,6 +89,7 @@ func (p *Publisher) want(ctx context.Context, threads []*reviews.Judged, last *p
 	if len(threads) > 1 {
 		w.Summary = fmt.Sprintf("Several pull requests share this commit, and so its check. It shows [pull request %d](%s).\n\n%s", j.Pull.Number, w.DetailsURL, w.Summary)
 	}
+	w.unreviewed = j.Reason == consensus.NeedsMaintainer || j.Reason == consensus.BadPolicy || j.Reason == consensus.Stalled
 	w.holdBack(j)
 	return w, nil
 }

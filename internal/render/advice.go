@@ -61,6 +61,8 @@ func shortage(t *thread.Thread, roster *thread.Roster) string {
 		return fmt.Sprintf("\n\nThe quorum is %d, and the reviewers that may judge this pull request come from %d of the families needed. An admin can invite another with `conclave invite`.", t.Terms.Quorum, len(families))
 	case len(absent) > 0:
 		return "\n\nThe policy requires " + List(absent) + ", of which no reviewer may judge this pull request. An admin can invite one with `conclave invite`."
+	case t.Terms.Outsider:
+		return "\n\nThis head is an outsider's, so only harnesses that run with `--forks` are offered it."
 	}
 	return ""
 }
