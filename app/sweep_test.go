@@ -7,7 +7,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/conclave/conclave/app"
 	"github.com/conclave/conclave/internal/githubsim"
 	"github.com/conclave/conclave/internal/githubsim/simtest"
 	"github.com/conclave/conclave/internal/testbed"
@@ -29,7 +28,7 @@ func awaitSweeps(b *testbed.Bed, n int) {
 
 func TestTheSweepRepairsLostDeliveries(t *testing.T) {
 	t.Parallel()
-	testbed.Each(t, testbed.Options{Tune: func(s *app.Settings) { s.SweepInterval = "1s" }}, func(t *testing.T, b *testbed.Bed) {
+	testbed.Each(t, testbed.Options{Tune: sweepEverySecond}, func(t *testing.T, b *testbed.Bed) {
 		b.Sim.SetMode(githubsim.Drop)
 		pull := reviewers(b).green(t, b)
 		setPolicy(t, b, "quorum: 3")
