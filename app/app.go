@@ -46,6 +46,7 @@ type Server struct {
 	github    *github.App
 	turns     *turns.Service
 	feed      *feed.Feed
+	publisher *publish.Publisher
 	queues    []jobs.Queue
 	listeners []listener
 }
@@ -89,15 +90,15 @@ func (s *Server) assemble(ctx context.Context, cfg *Config, version string) erro
 	threads := reviews.New(reviews.Deps{
 		Store: s.Store, Roster: rosters, Repos: repositories, Turns: s.turns, GitHub: s.github, Log: s.log, Lease: cfg.LockTTL,
 	})
-	publisher := &publish.Publisher{
+	s.publisher = &publish.Publisher{
 		Store: s.Store, Repos: repositories, Reviews: threads, PublicURL: s.PublicURL, Paced: s.github.WebURL() == DefaultGitHubURL,
 	}
 	inbox := &intake.Intake{
-		Store: s.Store, GitHub: s.github, Repos: repositories, Reviews: threads, Publisher: publisher, Log: s.log, SweepEvery: cfg.SweepInterval,
+		Store: s.Store, GitHub: s.github, Repos: repositories, Reviews: threads, Publisher: s.publisher, Log: s.log, SweepEvery: cfg.SweepInterval,
 	}
 	scores := &scoreboard.Service{Store: s.Store, Repos: repositories, Reviews: threads}
 	hunting := hunts.New(hunts.Deps{Store: s.Store, Roster: rosters, Repos: repositories, Turns: s.turns, Reviews: threads, GitHub: s.github})
-	s.queues = slices.Concat(inbox.Queues(), threads.Queues(), hunting.Queues(), publisher.Queues(), scores.Queues())
+	s.queues = slices.Concat(inbox.Queues(), threads.Queues(), hunting.Queues(), s.publisher.Queues(), scores.Queues())
 	metrics.MustRegister(&stateCollector{store: s.Store, reviews: threads, turns: s.turns})
 
 	calls := api.New(api.Deps{

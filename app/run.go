@@ -66,6 +66,7 @@ func (s *Server) Run(ctx context.Context) error {
 	var background sync.WaitGroup
 	background.Go(follow)
 	background.Go(func() { s.feed.Run(ctx) })
+	background.Go(func() { s.publisher.Follow(ctx) })
 	background.Go(func() { jobs.Run(ctx, s.Store, s.log, s.queues...) })
 	for _, l := range s.listeners {
 		group.Go(func() error {

@@ -74,8 +74,10 @@ func redisFailsOver(t *testing.T) {
 		f := failover{from: time.Now(), cost: map[string]int{}}
 		if len(w.failovers)%2 == 0 { // on loopback a replica is otherwise hardly ever behind
 			f.lag = 500 * time.Millisecond
+			redis.CutOffReplica()
+			time.Sleep(f.lag)
 		}
-		redis.FailOver(f.lag)
+		redis.FailOver()
 		f.to = time.Now()
 		w.failovers = append(w.failovers, f)
 	}}))

@@ -33,7 +33,7 @@ func (p *Publisher) check(ctx context.Context, job *jobs.Job) error {
 		if err != nil || repo == nil || repo.Gone { // getting it back leaves a new job
 			return err
 		}
-		run := &run{store: p.Store, job: job, github: p.Repos.GitHub(repo), sha: sha}
+		run := &run{store: p.Store, job: job, recent: &p.recent, github: p.Repos.GitHub(repo), sha: sha}
 		if err := run.load(ctx); err != nil {
 			return err
 		}

@@ -22,6 +22,8 @@ type Publisher struct {
 	// Paced is set where GitHub's writes go one at a time. More workers would then only stand in the way of a job that
 	// takes green back.
 	Paced bool
+
+	recent recent
 }
 
 // Queues are the publisher's jobs.

@@ -36,6 +36,7 @@ func (p *published) exists() bool { return p.RunID != 0 }
 type run struct {
 	store  store.Store
 	job    *jobs.Job
+	recent *recent
 	github github.Repo
 	sha    string
 
@@ -110,6 +111,7 @@ func (r *run) write(ctx context.Context, w *wanted, guards *store.Commit, final 
 	if err != nil {
 		return err
 	}
+	r.recent.add(r.job.Group, r.job.Key)
 	id, err := r.send(held, w)
 	if err != nil {
 		if github.Refused(err) {

@@ -20,7 +20,7 @@ func (p *Publisher) doubtAll(ctx context.Context) error {
 	for _, state := range consensus.States {
 		for j, err := range p.Reviews.InState(ctx, state) {
 			if err == nil && !j.Pull.Closed {
-				err = p.doubt(ctx, j)
+				err = p.doubt(ctx, repos.Group(j.Pull.Installation), reviews.Commit(j.Pull.RepoID, j.Pull.HeadSHA))
 			}
 			if err != nil {
 				return fmt.Errorf("have every check compared with GitHub's: %w", err)
@@ -30,11 +30,11 @@ func (p *Publisher) doubtAll(ctx context.Context) error {
 	return nil
 }
 
-func (p *Publisher) doubt(ctx context.Context, j *reviews.Judged) error {
-	commit := reviews.Commit(j.Pull.RepoID, j.Pull.HeadSHA)
+// doubt has the next pass over a commit read from GitHub what shows there.
+func (p *Publisher) doubt(ctx context.Context, group, commit string) error {
 	return store.Edit(ctx, p.Store, reviews.CheckKey(commit), func(last *published, c *store.Commit) error {
 		last.LookAgain = p.Store.Now()
-		c.Add(jobs.Mark(jobs.Checks, repos.Group(j.Pull.Installation), commit, last.LookAgain))
+		c.Add(jobs.Mark(jobs.Checks, group, commit, last.LookAgain))
 		return nil
 	})
 }

@@ -87,7 +87,7 @@ func TestSentinelFollowsAFailover(t *testing.T) {
 	a, b := twoReplicas(t, servers.URL)
 	exercise(t, a, b, "before")
 	servers.CatchUp()
-	servers.FailOver(0)
+	servers.FailOver()
 	exercise(t, a, b, "after")
 	holds(t, a, "before")
 }

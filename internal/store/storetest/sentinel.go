@@ -59,15 +59,16 @@ func (m *Monitored) CatchUp() {
 	Eventually(m.tb, "the replica has caught up", func() bool { return m.replica.Do("mget", "caught-up") == "["+mark+"]" })
 }
 
+// CutOffReplica stops replication, so that the next failover loses whatever is written until then.
+func (m *Monitored) CutOffReplica() {
+	m.replica.Do("config", "set", "masterauth", "a password that keeps it from connecting again")
+	m.primary.Do("client", "kill", "type", "replica")
+}
+
 // FailOver kills the primary, waits until the Sentinel has promoted the replica, and brings the old primary back as
-// the replica. For the time of lag before the kill, nothing is replicated.
-func (m *Monitored) FailOver(lag time.Duration) {
+// the replica.
+func (m *Monitored) FailOver() {
 	m.tb.Helper()
-	if lag > 0 {
-		m.replica.Do("config", "set", "masterauth", "a password that keeps it from connecting again")
-		m.primary.Do("client", "kill", "type", "replica")
-		time.Sleep(lag)
-	}
 	m.primary.Stop()
 	// It is impatient only now, so that a busy machine cannot set off a failover of its own.
 	m.sentinel.Do("sentinel", "set", "main", "down-after-milliseconds", 1000)

@@ -1,0 +1,37 @@
+//go:build linux
+
+package faults
+
+import (
+	"testing"
+
+	"github.com/conclave/conclave/app"
+	"github.com/conclave/conclave/internal/githubsim/simtest"
+	"github.com/conclave/conclave/internal/store/storetest"
+	"github.com/conclave/conclave/internal/testbed"
+	"github.com/conclave/conclave/internal/wire"
+)
+
+func TestChecksThatAFailoverForgetsAreSetRight(t *testing.T) {
+	t.Parallel()
+	redis := storetest.StartMonitored(t)
+	b := testbed.Start(t, testbed.Options{Policy: "quorum: 1", Tune: func(s *app.Settings) { s.RedisURL = redis.URL }})
+	green := b.Open()
+	b.Reviewer("a").Review(testbed.Approve())
+	waiting := b.Open()
+	b.Settle()
+	redis.CatchUp()
+
+	redis.CutOffReplica()
+	_, err := b.Admin.Restart(t.Context(), testbed.ThreadID(green), wire.RulingRequest{HeadSHA: green.Head(), Reason: "Again."})
+	simtest.OK(t, err)
+	_, err = b.Admin.Override(t.Context(), testbed.ThreadID(waiting), wire.RulingRequest{HeadSHA: waiting.Head(), Reason: "Urgent."})
+	simtest.OK(t, err)
+	simtest.WaitCheck(t, green, "in_progress")
+	simtest.WaitCheck(t, waiting, "success")
+	b.Settle()
+	redis.FailOver()
+
+	simtest.WaitCheck(t, green, "success")
+	simtest.WaitCheck(t, waiting, "in_progress")
+}
