@@ -96,7 +96,7 @@ func (c *Conn) take(path, request string) (turn Turn, err error) {
 }
 
 // Approval is the usual review, and the payload of the peers' jobs.
-const Approval = `{"stance":"independent","verdict":"approve","summary":"I read the diff and the callers of each changed function. ` +
+const Approval = `{"stance":"independent","verdict":"approve","note":"I read the diff and the callers of each changed function. ` +
 	`The new branch is covered by a test, errors reach the caller, and nothing is left holding the lock."}`
 
 // Submit ends a turn.
