@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"html/template"
 	"reflect"
+	"regexp"
 	"slices"
 
 	"github.com/microcosm-cc/bluemonday"
@@ -18,15 +19,15 @@ import (
 	"github.com/conclave/conclave/thread"
 )
 
-// converter has no parser for HTML, which therefore shows as it was written: a finding is often about some.
+// converter has no parser for HTML, which therefore shows as it was written: a finding is often about some. Nor has it
+// tables or link references, with which a short text makes megabytes.
 var converter = goldmark.New(
 	goldmark.WithParser(parser.NewParser(
 		parser.WithBlockParsers(without(parser.DefaultBlockParsers(), parser.NewHTMLBlockParser())...),
 		parser.WithInlineParsers(without(parser.DefaultInlineParsers(), parser.NewRawHTMLParser())...),
-		parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...),
 		parser.WithASTTransformers(util.Prioritized(imagesAsLinks{}, 0)),
 	)),
-	goldmark.WithExtensions(extension.Strikethrough, extension.Table),
+	goldmark.WithExtensions(extension.Strikethrough),
 	goldmark.WithRendererOptions(html.WithHardWraps()),
 )
 
@@ -57,10 +58,16 @@ func (imagesAsLinks) Transform(document *ast.Document, _ text.Reader, _ parser.C
 
 // sanitiser leaves out headings too, so that nobody's text passes for a part of the page.
 var sanitiser = bluemonday.NewPolicy().
-	AllowElements("p", "br", "hr", "em", "strong", "del", "code", "pre", "blockquote", "ul", "ol", "li", "table", "thead", "tbody", "tr", "th", "td").
+	AllowElements("p", "br", "hr", "em", "strong", "del", "code", "pre", "blockquote", "ul", "ol", "li").
 	AllowAttrs("href").OnElements("a").AllowURLSchemes("http", "https").RequireNoFollowOnLinks(true).RequireNoReferrerOnLinks(true)
 
+// deeplyNested is a line that opens dozens of quotes or lists, which take quadratic time.
+var deeplyNested = regexp.MustCompile(`(?m)^(?:[ \t]*(?:>|[-+*][ \t]|\d+[.)][ \t])){32}`)
+
 func markdown(source string) template.HTML {
+	if deeplyNested.MatchString(source) {
+		return template.HTML("<pre>" + template.HTMLEscapeString(source) + "</pre>") //nolint:gosec // it is escaped
+	}
 	var converted bytes.Buffer
 	_ = converter.Convert([]byte(source), &converted)                   // a buffer takes every write
 	return template.HTML(sanitiser.SanitizeReader(&converted).String()) //nolint:gosec // it has just been sanitised

@@ -25,6 +25,19 @@ func TestMarkdownLoadsAndRunsNothing(t *testing.T) {
 	}
 }
 
+func TestMarkdownGrowsOnlyInProportion(t *testing.T) {
+	t.Parallel()
+	for _, source := range []string{
+		strings.Repeat("|a", 1000) + "\n" + strings.Repeat("|-", 1000) + "\n" + strings.Repeat("x\n", 1000),
+		"[a]: https://example.com/" + strings.Repeat("x", 5000) + "\n\n" + strings.Repeat("[a] ", 1000),
+		strings.Repeat(">", 5000),
+	} {
+		if size := len(markdown(source)); size > 10*len(source) {
+			t.Errorf("%d bytes of %.20q became %d", len(source), source, size)
+		}
+	}
+}
+
 func TestAnExcerptIsBoundedAndMarked(t *testing.T) {
 	t.Parallel()
 	content := strings.Repeat("line\r\n", 100)

@@ -4,7 +4,7 @@
 const { follows, feed } = document.body.dataset;
 const light = document.getElementById("live");
 const leastGap = 2000;
-let source, timer, stale = false, loadedAt = 0;
+let source, timer, stale = false, loadedAt = 0, shown = document.querySelector("main").innerHTML;
 
 function signal(state, words) {
   light.className = state;
@@ -31,19 +31,19 @@ function swap(fresh) {
 async function refresh() {
   stale = false;
   try {
-    if (!inUse()) {
-      const answer = await fetch(location.href);
-      if (answer.redirected || answer.status === 404) return location.reload();
-      if (!answer.ok) throw new Error(answer.statusText);
-      const page = new DOMParser().parseFromString(await answer.text(), "text/html");
-      if (!inUse()) {
-        swap(page.querySelector("main"));
-        if (source.readyState === EventSource.OPEN) signal("on", "Live");
-        return;
+    const answer = await fetch(location.href);
+    if ((answer.redirected || answer.status === 404) && !inUse()) return location.reload();
+    if (answer.redirected || !answer.ok) throw new Error(answer.statusText);
+    const fresh = new DOMParser().parseFromString(await answer.text(), "text/html").querySelector("main");
+    if (fresh.innerHTML !== shown) {
+      if (inUse()) {
+        stale = true;
+        return signal("held", "Update waiting");
       }
+      shown = fresh.innerHTML;
+      swap(fresh);
     }
-    stale = true;
-    signal("held", "Update waiting");
+    if (source.readyState === EventSource.OPEN) signal("on", "Live");
   } catch {
     stale = true;
     signal("", "Offline");
