@@ -1,6 +1,7 @@
 PKGS      ?= ./...
 TESTFLAGS ?=
 ARGS      ?=
+DURATION  ?= 30m
 VERSION   ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 
 LINT_VERSION := v2.15.0
@@ -13,7 +14,7 @@ GREMLINS         := $(TOOL_CACHE)/gremlins-$(GREMLINS_VERSION)/gremlins
 export TOOL_CACHE
 export PATH := $(PATH):$(CURDIR)/.tools/test/bin
 
-.PHONY: help agents build setup test test-valkey faults lint tidy check bench mutation check-chart check-alerts check-image check-release check-packaging
+.PHONY: help agents build setup test test-valkey faults lint tidy check bench soak lint-bench mutation check-chart check-alerts check-image check-release check-packaging
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -30,6 +31,12 @@ test: setup ## Run the tests with the race detector (PKGS, TESTFLAGS)
 lint: $(LINT) ## Run go vet, golangci-lint and gofmt (PKGS)
 	go vet $(PKGS)
 	$(LINT) run $(PKGS)
+ifeq ($(PKGS),./...)
+	@$(MAKE) --no-print-directory lint-bench
+endif
+
+lint-bench: $(LINT) ## Lint bench/, which is a module of its own
+	cd bench && go vet ./... && $(LINT) run ./...
 
 tidy: ## Fail unless go.mod and go.sum are tidy
 	go mod tidy -diff
@@ -41,11 +48,15 @@ test-valkey: ## Run the tests of the Redis store, backups and faults on Valkey
 
 faults: ## The long run of the fault suite, about ten minutes (Linux; ARGS, such as -seed 7)
 	@scripts/setup.sh redis-server
-	go test -count 1 -timeout 1h -v -run '^TestPromises' ./internal/faults -operations 35000 -rounds 15 $(ARGS)
+	go test -count 1 -timeout 1h -v ./internal/faults -operations 35000 -rounds 16 $(ARGS)
 
 bench: ## Run the benchmarks (ARGS)
 	@scripts/setup.sh redis-server
 	cd bench && go run . $(ARGS)
+
+soak: ## Run a mixed load, and print heap, goroutines and file descriptors over time (DURATION, ARGS)
+	@scripts/setup.sh redis-server
+	cd bench && go run . -soak $(DURATION) $(ARGS)
 
 mutation: $(GREMLINS) ## Mutate the rules and the lock, and list what the tests miss
 	scripts/mutation.sh $(GREMLINS) ./turnlock ./gate ./consensus

@@ -67,6 +67,7 @@ func run(ctx context.Context) (err error) {
 	flag.IntVar(&b.threads, "threads", 100_000, "threads of the large server in flat")
 	flag.IntVar(&b.findings, "findings", 100_000, "hunted findings of the large server in findings")
 	flag.IntVar(&b.files, "files", 50_000, "files of the large repository in runner")
+	soak := flag.Duration("soak", 0, "run a mixed load for this long, instead of the rows")
 	flag.Parse()
 	if flag.NArg() > 0 || min(b.rounds, b.deliveries, b.handoffs, b.pulls, b.threads, b.findings, b.files) < 1 {
 		return errors.New("it takes only flags, and sizes from 1; see -help")
@@ -82,6 +83,9 @@ func run(ctx context.Context) (err error) {
 		return err
 	}
 	defer b.Close()
+	if *soak > 0 {
+		return b.soak(ctx, *soak)
+	}
 	if b.Profiles = *profiles; b.Profiles != "" {
 		err = os.MkdirAll(b.Profiles, 0o750)
 	}

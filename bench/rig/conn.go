@@ -67,8 +67,18 @@ func (c *Conn) Send(request []byte) ([]byte, error) {
 
 // Call sends JSON.
 func (c *Conn) Call(method, path, body string) ([]byte, error) {
-	return c.Send(fmt.Appendf(nil, "%s %s HTTP/1.1\r\nHost: %s\r\n%sContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%s",
-		method, path, c.conn.RemoteAddr(), c.Header, len(body), body))
+	return c.Send(c.request(method, path, body))
+}
+
+// Do is Call where the answer does not matter.
+func (c *Conn) Do(method, path, body string) error {
+	_, err := c.Call(method, path, body)
+	return err
+}
+
+func (c *Conn) request(method, path, body string) []byte {
+	return fmt.Appendf(nil, "%s %s HTTP/1.1\r\nHost: %s\r\n%sContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%s",
+		method, path, c.conn.RemoteAddr(), c.Header, len(body), body)
 }
 
 // Turn is what a harness here needs of one.
@@ -101,8 +111,7 @@ const Approval = `{"stance":"independent","verdict":"approve","note":"I read the
 
 // Submit ends a turn.
 func (c *Conn) Submit(turn Turn, review string) error {
-	_, err := c.Call(http.MethodPost, "/v1/turns/"+turn.ID+"/submit", review)
-	return err
+	return c.Do(http.MethodPost, "/v1/turns/"+turn.ID+"/submit", review)
 }
 
 // Spread calls do for 0 to n-1, over one connection for each token.
