@@ -86,6 +86,8 @@ func TestFromAnIssueToAMerge(t *testing.T) {
 
 	const branch = "conclave/fix-1"
 	wantErr(t, errOf(w.repo.BranchHead(ctx, branch)), ErrNotFound)
+	w.sim.Fail(githubsim.Fault{Path: "**/git/ref/**", Status: 409, Message: "Git Repository is empty."})
+	wantErr(t, errOf(w.repo.BranchHead(ctx, "main")), ErrNotFound)
 	simtest.OK(t, w.repo.CreateBranch(ctx, branch, sha))
 	wantErr(t, w.repo.CreateBranch(ctx, branch, sha), ErrInvalid)
 	wantErr(t, errOf(w.repo.PullByBranch(ctx, branch)), ErrNotFound)

@@ -62,6 +62,9 @@ func (r *run) follow(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := r.Reviews.ReadObjections(ctx, t.repo, fix.Pull.Number); err != nil { // one may have come while other checks ran
+		return err
+	}
 	pull, err := gh.Pull(ctx, fix.Pull.Number) // last, since the merge can name its head but not its base
 	if err != nil {
 		return fmt.Errorf("read its pull request: %w", err)

@@ -74,6 +74,15 @@ func TestWhatStopsAMerge(t *testing.T) {
 			s.Sim.Fail(githubsim.Fault{Path: "**/commits/*/status", Do: func() { push(s, pull) }})
 			return nil
 		}},
+		"an unheard objection after the review": {words: "requested changes", before: func(s *scene, pull *githubsim.Pull) func() error {
+			s.Sim.SetMode(githubsim.Drop)
+			s.Sim.Fail(githubsim.Fault{Path: "**/commits/*/status", Do: func() {
+				if s.Repo.Check(pull.Head()).Passes() {
+					_, _ = pull.As(githubsim.Maintainer).RequestChanges("Not like this.") // the ledger shows if it was made
+				}
+			}, Times: githubsim.Always})
+			return nil
+		}},
 		"a push that races the merge": {words: "a push", before: func(s *scene, pull *githubsim.Pull) func() error {
 			s.Sim.Fail(githubsim.Fault{Path: "**/merge", Do: func() { push(s, pull) }})
 			return nil
