@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	"github.com/conclave/conclave/internal/agent"
 	"github.com/conclave/conclave/internal/agent/builtin"
@@ -35,6 +37,8 @@ func (f *agentFlags) prepare() (string, error) {
 	if err := f.options().Check(); err != nil {
 		return "", err
 	}
+	// A reader of the output that goes away must not end the process while it holds turns and agents.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	if _, err := exec.LookPath("git"); err != nil {
 		return "", errors.New("git is not on the PATH; install version 2.32 or later")
 	}

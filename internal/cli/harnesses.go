@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/conclave/conclave/internal/client"
@@ -61,8 +62,18 @@ func (cmd *joinCmd) Run(ctx context.Context, out *console) error {
 	}
 	return cmd.print(out, credential, func() {
 		out.line("%s", credential.Token)
-		out.aside.line("%s Joined as %s. The token is shown only this once. With it in CONCLAVE_TOKEN:\n  conclave run --agent claude", green("✓"), bold(credential.Slug))
+		out.aside.line("%s Joined as %s. The token is shown only this once. With it in CONCLAVE_TOKEN, a reviewer starts with:\n  conclave run --agent %s",
+			green("✓"), bold(credential.Slug), likelyAgent(credential.Slug))
 	})
+}
+
+func likelyAgent(slug string) string {
+	for _, name := range []string{"codex", "gemini", "anthropic", "openai"} {
+		if strings.Contains(slug, name) {
+			return name
+		}
+	}
+	return "claude"
 }
 
 type harnessesCmd struct {

@@ -115,7 +115,9 @@ func printFinding(out *console, t *wire.Thread, f *wire.Finding) {
 	for _, v := range f.Votes {
 		if restates := v.Harness == f.RaisedBy && v.Vote == thread.Confirm && v.Reason == ""; v.Counts && !restates {
 			out.line("   %s votes %s", v.Harness, bold(string(v.Vote)))
-			out.block("   │ ", v.Reason)
+			if v.Reason != f.Body { // as when it raised the same finding
+				out.block("   │ ", v.Reason)
+			}
 		}
 	}
 	for _, r := range f.Replies {

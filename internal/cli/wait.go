@@ -62,6 +62,7 @@ func (cmd *waitCmd) Run(ctx context.Context, out *console) error {
 		return err
 	}
 	return answer(isGreen(t), cmd.print(out, t, func() {
+		out.line("%s at %s", bold(pullName(t)), thread.Short(t.HeadSHA))
 		printFindings(out, t)
 		printVerdict(out, t)
 	}))
