@@ -75,7 +75,8 @@ func (s *Service) start(ctx context.Context, how kind, token string) (secret str
 		c.Remove(store.Entry{Index: expiryIndex, Member: member})
 	}
 	secret = rand.Text()
-	made := session{Kind: how, Sealed: sealOf(secret).Seal(nil, nil, []byte(token), nil), ExpiresAt: now.Add(Life)}
+	sealed := sealOf(secret).Seal(nil, nil, []byte(token), nil) //nolint:gosec // this cipher draws its own nonce
+	made := session{Kind: how, Sealed: sealed, ExpiresAt: now.Add(Life)}
 	c.Add(expiry(keyOf(secret), made.ExpiresAt))
 	if err := c.Save(keyOf(secret), made); err != nil {
 		return "", err
