@@ -104,7 +104,7 @@ func (t *Tree) addRepository(ctx context.Context) error {
 		err = cmp.Or(err, os.MkdirAll(filepath.Join(gitDir, folder), 0o700))
 	}
 	err = cmp.Or(err,
-		os.WriteFile(filepath.Join(gitDir, "config"), bytes.Replace(config, []byte("bare = true"), []byte("bare = false"), 1), 0o600),
+		os.WriteFile(filepath.Join(gitDir, "config"), bytes.Replace(config, []byte("bare = true"), []byte("bare = false"), 1), 0o600), //nolint:gosec // both paths are ours
 		os.WriteFile(attributesFile(gitDir), []byte(attributes), 0o600),
 		borrow(gitDir, t.mirror.gitDir()),
 		os.WriteFile(filepath.Join(gitDir, "HEAD"), []byte(t.head+"\n"), 0o600),

@@ -33,7 +33,7 @@ func printed(b *testbed.Bed, s *screen, pattern string) (found string) {
 
 func statusOf(t *testing.T, address string) int {
 	t.Helper()
-	request, err := http.NewRequestWithContext(t.Context(), "GET", address, nil)
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, address, nil)
 	simtest.OK(t, err)
 	response, err := http.DefaultClient.Do(request)
 	simtest.OK(t, err)
