@@ -38,6 +38,13 @@ var rows = []row{
 	{"intake", true, (*bench).intake},
 	{"handoff", true, (*bench).handoff},
 	{"turns", true, (*bench).turns},
+	{"flat", false, (*bench).flat},
+	{"history", false, (*bench).history},
+	{"calls", false, (*bench).calls},
+	{"runner", false, (*bench).runner},
+	{"findings", false, (*bench).findingsList},
+	{"feed", false, (*bench).feed},
+	{"breadth", false, (*bench).breadth},
 }
 
 func main() {

@@ -111,7 +111,7 @@ func (s *scene) live(ctx context.Context, pull rig.Pull, tokens []string) error 
 		func() error { return s.hub.WaitChecks(ctx, 0, pull.Index+1) },
 		deliver("closed"), get(person, "/v1/threads"),
 		func() error { return person.Tool("get_thread", fmt.Sprintf(`{"thread_id":%q}`, pull.Thread())) },
-		func() error { return person.SignIn(ctx) }, get(person, "/"), get(person, "/threads/"+pull.Thread()), get(person, "/harnesses"),
+		func() error { return s.SignIn(ctx, person) }, get(person, "/"), get(person, "/threads/"+pull.Thread()), get(person, "/harnesses"),
 		first.Abandon,
 	})...)
 }

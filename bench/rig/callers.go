@@ -13,10 +13,18 @@ import (
 	"github.com/goccy/go-json"
 )
 
-// SignIn gives the connection a console session of the admin's.
-func (c *Conn) SignIn(ctx context.Context) error {
+// SignIn gives a connection the admin's console session. There is one, since the server limits sign-ins.
+func (c *Conclave) SignIn(ctx context.Context, conn *Conn) (err error) {
+	if c.session == "" {
+		err = c.signIn(ctx)
+	}
+	conn.Header += "Cookie: " + c.session + "\r\n"
+	return err
+}
+
+func (c *Conclave) signIn(ctx context.Context) error {
 	form := strings.NewReader(url.Values{"token": {AdminToken}}.Encode())
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://"+c.conn.RemoteAddr().String()+"/auth/token", form)
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.URL+"/auth/token", form)
 	if err != nil {
 		return err
 	}
@@ -31,7 +39,7 @@ func (c *Conn) SignIn(ctx context.Context) error {
 	if len(cookies) == 0 {
 		return errors.New("signing in set no cookie: " + response.Status)
 	}
-	c.Header += "Cookie: " + cookies[0].Name + "=" + cookies[0].Value + "\r\n"
+	c.session = cookies[0].Name + "=" + cookies[0].Value
 	return nil
 }
 

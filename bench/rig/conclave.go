@@ -34,6 +34,8 @@ type Conclave struct {
 	URL   string
 	Admin *client.Client
 	Env   []string
+
+	session string // its cookie
 }
 
 // Conclave starts a server on an empty store. Its settings are the defaults, with env on top, but for a rate limit
