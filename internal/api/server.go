@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"slices"
 
 	"github.com/conclave/conclave/internal/jobs"
 	"github.com/conclave/conclave/internal/journal"
@@ -32,12 +33,12 @@ func (a *API) serverOperations() []*operation {
 
 		define(spec{
 			name: "list_parked", method: http.MethodGet, path: "/v1/parked",
-			summary: "List the webhook deliveries that kept failing, as an admin over the server.",
+			summary: "List the deliveries and comments that kept failing, as an admin over the server.",
 		}, a.listParked),
 
 		define(spec{
 			name: "retry_parked", method: http.MethodPost, path: "/v1/parked/{id}/retry",
-			summary: "Run a parked delivery again, as an admin over the server.",
+			summary: "Run a parked job again, as an admin over the server.",
 		}, a.retryParked),
 	}
 }
@@ -53,7 +54,7 @@ func (a *API) followEvents(w http.ResponseWriter, r *http.Request, _ call) error
 	})
 }
 
-// parkedJobs is a page of parked deliveries, oldest first.
+// parkedJobs is a page of parked jobs, oldest first.
 type parkedJobs struct {
 	Parked     []jobs.ParkedJob `json:"parked"`
 	NextCursor *string          `json:"next_cursor"`
@@ -64,10 +65,15 @@ func (a *API) listParked(ctx context.Context, c call, page wire.Page) (*parkedJo
 	if err := cmp.Or(c.caller.RequireServerAdmin(), err); err != nil {
 		return nil, err
 	}
-	parked, err := jobs.Parked(ctx, a.Store, jobs.Inbox, page.Cursor, size+1)
-	if err != nil {
-		return nil, err
+	var parked []jobs.ParkedJob
+	for _, queue := range jobs.Queues {
+		some, err := jobs.Parked(ctx, a.Store, queue, page.Cursor, size+1)
+		if err != nil {
+			return nil, err
+		}
+		parked = append(parked, some...)
 	}
+	slices.SortFunc(parked, func(a, b jobs.ParkedJob) int { return cmp.Compare(a.ID, b.ID) })
 	answer := &parkedJobs{Parked: append([]jobs.ParkedJob{}, parked[:min(len(parked), size)]...)}
 	if len(parked) > size {
 		answer.NextCursor = &parked[size-1].ID
@@ -79,9 +85,10 @@ func (a *API) retryParked(ctx context.Context, c call, _ nothing) (*nothing, err
 	if err := c.caller.RequireServerAdmin(); err != nil {
 		return nil, err
 	}
-	err := jobs.Unpark(ctx, a.Store, jobs.Inbox, c.id())
-	if errors.Is(err, jobs.ErrNotParked) {
-		return nil, thread.Refuse(thread.NotFound, "no parked delivery has that id; GET /v1/parked lists them")
+	for _, queue := range jobs.Queues {
+		if err := jobs.Unpark(ctx, a.Store, queue, c.id()); !errors.Is(err, jobs.ErrNotParked) {
+			return nil, err
+		}
 	}
-	return nil, err
+	return nil, thread.Refuse(thread.NotFound, "no parked job has that id; GET /v1/parked lists them")
 }

@@ -58,7 +58,7 @@ func TestAnAuditNamesTheFirstBrokenLink(t *testing.T) {
 	})
 }
 
-func TestParkedDeliveriesAreListedAndRetried(t *testing.T) {
+func TestParkedJobsAreListedAndRetried(t *testing.T) {
 	r := start(t, testbed.Options{})
 	r.Settle()
 	r.Stop()
@@ -70,18 +70,18 @@ func TestParkedDeliveriesAreListedAndRetried(t *testing.T) {
 	s, err := cfg.Store.Open(t.Context(), quiet)
 	simtest.OK(t, err)
 	c := &store.Commit{}
-	for _, key := range []string{"a", "b", "c"} {
-		c.Add(jobs.Mark(jobs.Inbox, "", key, s.Now()))
-	}
+	c.Add(jobs.Mark(jobs.Inbox, "", "a", s.Now()), jobs.Mark(jobs.Comments, "", "b", s.Now()), jobs.Mark(jobs.Inbox, "", "c", s.Now()))
 	simtest.OK(t, s.Commit(t.Context(), c))
 	ctx, cancel := context.WithCancel(t.Context())
 	ended := make(chan struct{})
 	go func() {
 		defer close(ended)
-		jobs.Run(ctx, s, quiet, jobs.Queue{Name: jobs.Inbox, Workers: 3, ParkAfter: 1, Handle: func(context.Context, *jobs.Job) error { return errors.New("no luck") }})
+		fail := func(context.Context, *jobs.Job) error { return errors.New("no luck") }
+		jobs.Run(ctx, s, quiet, jobs.Queue{Name: jobs.Inbox, ParkAfter: 1, Handle: fail}, jobs.Queue{Name: jobs.Comments, ParkAfter: 1, Handle: fail})
 	}()
 	r.Eventually("all are parked", func() error {
-		if stats, _ := jobs.Stats(ctx, s, jobs.Inbox); stats.Parked < 3 {
+		inbox, _ := jobs.Stats(ctx, s, jobs.Inbox)
+		if comments, _ := jobs.Stats(ctx, s, jobs.Comments); inbox.Parked+comments.Parked < 3 {
 			return errors.New("some are not")
 		}
 		return nil

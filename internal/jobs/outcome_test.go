@@ -106,7 +106,7 @@ func TestAPanickingJobIsParkedAndCanBeRunAgain(t *testing.T) {
 			}
 		}
 		got := byKey[key]
-		want := ParkedJob{ID: got.ID, Group: group, Key: key, Attempts: 2, AskedAt: asked, ParkedAt: got.ParkedAt, Error: got.Error}
+		want := ParkedJob{ID: got.ID, Queue: queue, Group: group, Key: key, Attempts: 2, AskedAt: asked, ParkedAt: got.ParkedAt, Error: got.Error}
 		if diff := cmp.Diff(want, got); diff != "" || !strings.HasPrefix(got.Error, "panic: boom\té") || !got.ParkedAt.After(asked) {
 			t.Fatalf("parked %+v\n%s", got, diff)
 		}

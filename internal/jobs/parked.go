@@ -18,6 +18,7 @@ const maxErrorBytes = 2000
 // ParkedJob is a job that failed too often, and waits for an operator.
 type ParkedJob struct {
 	ID       string    `json:"id"`
+	Queue    string    `json:"queue"`
 	Group    string    `json:"group"`
 	Key      string    `json:"key"`
 	Attempts int       `json:"attempts"`
@@ -40,6 +41,7 @@ func Parked(ctx context.Context, s store.Store, queue, after string, limit int) 
 		if parked[i], err = parseParked(member); err != nil {
 			return nil, err
 		}
+		parked[i].Queue = queue
 	}
 	return parked, nil
 }
