@@ -48,7 +48,7 @@ test-valkey: ## Run the tests of the Redis store, backups and faults on Valkey
 
 faults: ## The long run of the fault suite, about ten minutes (Linux; ARGS, such as -seed 7)
 	@scripts/setup.sh redis-server
-	go test -count 1 -timeout 1h -v ./internal/faults -operations 35000 -rounds 16 $(ARGS)
+	go test -count 1 -timeout 1h -v ./internal/faults -operations 100000 -rounds 16 $(ARGS)
 
 bench: ## Run the benchmarks (ARGS)
 	@scripts/setup.sh redis-server

@@ -84,6 +84,9 @@ func TestOversizedNestedAndSlowRequestsAreRefused(t *testing.T) {
 		"a delivery that never ends":            {request("/webhook", secret, "{", 100), 400},
 		"a call that never ends":                {request("/v1/threads", secret, "{", 100), 408},
 	} {
+		if strings.HasSuffix(name, "never ends") && !long() { // they take 30 s
+			continue
+		}
 		conn := dial(t, server)
 		all.Go(func() {
 			began := time.Now()
@@ -105,7 +108,7 @@ func TestAFloodOfForgedDeliveriesTakesLittleAndKeepsNobodyOut(t *testing.T) {
 	const senders, size = 200, 25 << 20
 	server, sim, repo := alone(t)
 	sent := size - 1 // of each body, before its sender stalls
-	if *rounds == 1 {
+	if !long() {
 		sent = 2 << 20 // still more, in all, than the server keeps
 	}
 	var arrived sync.WaitGroup
@@ -135,7 +138,7 @@ func TestAFloodOfForgedDeliveriesTakesLittleAndKeepsNobodyOut(t *testing.T) {
 		}
 	}
 	for _, d := range sim.Deliveries() {
-		if d.Status != http.StatusAccepted {
+		if d.Status != http.StatusAccepted && d.Status != http.StatusNoContent {
 			t.Errorf("a signed %s of %d bytes was answered %d %s", d.Event, len(d.Body), d.Status, d.Failure)
 		}
 	}

@@ -32,30 +32,14 @@ func deserved(head string) string {
 	return "failure"
 }
 
-// write is an author, who opens one pull request after another, pushes to some in mid-review and closes a few.
+// write is an author, who sees to one pull request after another.
 func (w *world) write(ctx context.Context, random *rand.Rand) {
 	for ctx.Err() == nil {
-		repo, heads := w.repos[random.IntN(len(w.repos))], 1+random.IntN(3)
-		swept := repo != w.repos[0]
-		if !swept {
-			heads = 1
-		}
-		var pull *githubsim.Pull
 		var err error
-		for left := heads; left > 0 && err == nil; left-- {
-			if pull, err = w.push(repo, pull, []rune{clean, clean, buggy, subtle}[random.IntN(4)]); err != nil {
-				break
-			}
-			patience := 2 * time.Second
-			if left > 1 && random.IntN(2) == 0 {
-				patience = between(random, 0, 100)
-			}
-			waiting, cancel := context.WithTimeout(ctx, patience)
-			_, _ = pull.WaitCheck(waiting, deserved(pull.Head())) // the end of the run holds it to that
-			cancel()
-		}
-		if err == nil && swept && random.IntN(8) == 0 {
-			err = pull.Close()
+		if random.IntN(10) == 0 {
+			_, err = w.push(w.repos[0], nil, random)
+		} else {
+			err = w.seeThrough(ctx, w.repos[1+random.IntN(len(w.repos)-1)], random)
 		}
 		if err != nil {
 			w.t.Errorf("play an author: %v", err)
@@ -64,8 +48,32 @@ func (w *world) write(ctx context.Context, random *rand.Rand) {
 	}
 }
 
+// seeThrough pushes a few heads, some in mid-review. It closes most pull requests that have shown the right verdict,
+// which has a green taken back, and a few that have not.
+func (w *world) seeThrough(ctx context.Context, repo *githubsim.Repo, random *rand.Rand) (err error) {
+	var pull *githubsim.Pull
+	var unjudged error
+	for left := 1 + random.IntN(3); left > 0; left-- {
+		if pull, err = w.push(repo, pull, random); err != nil {
+			return err
+		}
+		patience := 10 * time.Second
+		if left > 1 && random.IntN(2) == 0 || random.IntN(10) == 0 {
+			patience = between(random, 0, 100)
+		}
+		waiting, cancel := context.WithTimeout(ctx, patience)
+		_, unjudged = pull.WaitCheck(waiting, deserved(pull.Head()))
+		cancel()
+	}
+	if usual := random.IntN(8) > 0; usual == (unjudged == nil) {
+		return pull.Close()
+	}
+	return nil
+}
+
 // push gives a pull request a new head, and opens it first if it is nil.
-func (w *world) push(repo *githubsim.Repo, pull *githubsim.Pull, kind rune) (*githubsim.Pull, error) {
+func (w *world) push(repo *githubsim.Repo, pull *githubsim.Pull, random *rand.Rand) (*githubsim.Pull, error) {
+	kind := []rune{clean, clean, buggy, subtle}[random.IntN(4)]
 	next := githubsim.SyntheticPull{HeadSHA: fmt.Sprintf("%c%06x%033d", kind, w.commits.Add(1), 0), Diff: diff}
 	if pull != nil {
 		next.Number = pull.Number()
@@ -98,7 +106,7 @@ func (h *harness) work(ctx context.Context) {
 		h.note(step{turn: turn.ID, event: thread.TurnClaimed, until: turn.ExpiresAt, asked: asked})
 		_, err = h.api.Diff(ctx, turn.ID)
 		h.failed(ctx, err)
-		for range h.random.IntN(3) {
+		for range h.random.IntN(6) {
 			asked := time.Now()
 			if beat, err := h.api.Heartbeat(ctx, turn.ID); !h.failed(ctx, err) {
 				h.note(step{turn: turn.ID, until: beat.ExpiresAt, asked: asked})

@@ -28,13 +28,15 @@ import (
 
 var (
 	seed       = flag.Uint64("seed", 1, "chooses the pull requests and the faults; their timing is still the machine's")
-	operations = flag.Int64("operations", 500, "how many calls and deliveries each scenario answers, at least")
+	operations = flag.Int64("operations", 500, "how many calls and deliveries the scenarios answer together, at least")
 	rounds     = flag.Int("rounds", 1, "how often each scenario goes through all of its faults, at least")
 )
 
+var answeredInAll atomic.Int64
+
 const (
 	lease   = 3 * time.Second
-	authors = 12
+	authors = 64
 	// unswept is a repository whose pull requests cannot be listed, so no sweep hides the loss of a delivery.
 	unswept = "acme/unswept"
 )
@@ -83,9 +85,19 @@ func hidingUnswept(next http.Handler) http.Handler {
 }
 
 func (w *world) addReplica(redisURL string) *replica {
-	r := newReplica(w.t, w.sim, settings{"CONCLAVE_REDIS_URL": redisURL, "CONCLAVE_LOCK_TTL": lease.String(), "CONCLAVE_SWEEP_INTERVAL": "5s"})
+	r := newReplica(w.t, w.sim, settings{"CONCLAVE_REDIS_URL": redisURL, "CONCLAVE_LOCK_TTL": lease.String(), "CONCLAVE_SWEEP_INTERVAL": sweepEvery()})
 	w.replicas = append(w.replicas, r.start())
 	return r
+}
+
+func long() bool { return *rounds > 1 }
+
+// sweepEvery is short in a short run, whose end waits for a sweep.
+func sweepEvery() string {
+	if long() {
+		return "15s"
+	}
+	return "3s"
 }
 
 // balance sends each request to any replica that is up, and counts those that get an answer of substance.
@@ -103,6 +115,7 @@ func (w *world) balance() {
 		ModifyResponse: func(r *http.Response) error {
 			if r.StatusCode < http.StatusInternalServerError && r.StatusCode != http.StatusNoContent {
 				w.answered.Add(1)
+				answeredInAll.Add(1)
 			}
 			return nil
 		},
@@ -148,7 +161,7 @@ func (w *world) run(faults []fault) {
 	writing.Go(func() {
 		w.strike(weather, w.githubFaults(), func(round int) bool { return round == 0 || load.Err() == nil })
 	})
-	w.strike(random(), faults, func(round int) bool { return !w.t.Failed() && (round < *rounds || w.answered.Load() < *operations) })
+	w.strike(random(), faults, w.goesOn)
 	stopWriting()
 	writing.Wait()
 	calm, answered := time.Now(), w.answered.Load()
@@ -162,6 +175,18 @@ func (w *world) run(faults []fault) {
 	w.checkNothingPostedTwice()
 	w.checkRecord()
 	w.report(answered, calm.Sub(w.began), settled)
+}
+
+// goesOn reports whether another round is due. On a slow machine it stops short, while there is time for the checks.
+func (w *world) goesOn(round int) bool {
+	if long() {
+		w.t.Logf("after %d rounds: %d operations", round, w.answered.Load())
+	}
+	if end, bounded := w.t.Deadline(); bounded && round > 0 && time.Until(end) < settling+time.Minute {
+		w.t.Log("stopped short of what was asked for, since the test's time is running out")
+		return false
+	}
+	return !w.t.Failed() && (round < *rounds || answeredInAll.Load() < *operations)
 }
 
 func (w *world) report(answered int64, load, settled time.Duration) {
