@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/conclave/conclave/bench/rig"
 	"github.com/conclave/conclave/internal/githubsim"
@@ -18,6 +19,8 @@ var linear = atMost(12.5)
 
 // inMB marks a step's figure as memory.
 const inMB = ", memory"
+
+const sweepStep = "sweep 100 repositories"
 
 // part sets up some steps on the usual input times scale. What it passes to later is run at the end.
 type part func(ctx context.Context, store rig.Store, scale int, later func(func())) (script, error)
@@ -39,6 +42,9 @@ func (b *bench) breadth(ctx context.Context) error {
 		for i := range all {
 			if strings.HasSuffix(all[i].work, inMB) {
 				all[i].unit = " MB"
+			}
+			if all[i].work == sweepStep {
+				b.count("Capacity: repositories swept in five minutes", string(store), 100*milliseconds(5*time.Minute)/median(all[i].ours), "", target{})
 			}
 		}
 		b.worst("Ten times the input", all)
@@ -210,6 +216,6 @@ func (b *bench) sweep(ctx context.Context, store rig.Store, scale int, later fun
 	start := func() error { s.Stop(); s.sim.ResetCalls(); return s.Start(ctx) }
 	return func(w *stopwatch) {
 		w.untimed("start", start)
-		allocating(ctx, w, s.Conclave, "sweep 100 repositories", swept)
+		allocating(ctx, w, s.Conclave, sweepStep, swept)
 	}, steps(start, swept, func() error { return s.Settle(ctx) })
 }

@@ -76,6 +76,7 @@ func (b *bench) wholePath(ctx context.Context) error {
 		return err
 	}
 	for _, c := range ours {
+		b.opened[c.name] = median(c.each(rate))
 		b.compare(comparison{
 			work: "Whole path: delivery to check run", store: c.name, against: peer.name, unit: "/s",
 			ours: c.each(rate), theirs: peer.each(rate), target: atLeast(5),

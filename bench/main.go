@@ -21,6 +21,7 @@ import (
 type bench struct {
 	*rig.Rig
 	report
+	opened map[string]float64 // the whole path's rate on each store, once it is known
 
 	stores                              []rig.Store
 	rounds, deliveries, handoffs, pulls int
@@ -58,7 +59,7 @@ func main() {
 }
 
 func run(ctx context.Context) (err error) {
-	var b bench
+	b := bench{opened: map[string]float64{}}
 	var names []string
 	for _, r := range rows {
 		names = append(names, r.name)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"sync/atomic"
+	"time"
 
 	"github.com/conclave/conclave/bench/rig"
 )
@@ -64,6 +65,12 @@ func (b *bench) turns(ctx context.Context) error {
 				work: "Claim and submit, 32 harnesses", store: c.name, against: peer.name, unit: "/s",
 				ours: c.each(rate), theirs: peer.each(rate), target: atLeast(2),
 			})
+		}
+	}
+	for _, c := range ours {
+		if opened, ok := b.opened[c.name]; ok {
+			seconds := 1/opened + 2/median(c.each(rate))
+			b.count("Capacity: clean pull requests a day, on one core", c.name, (24*time.Hour).Seconds()/seconds/1e6, " million", target{})
 		}
 	}
 	return nil
