@@ -25,7 +25,7 @@ func fetch(t *testing.T, request *http.Request) (int, string) {
 
 func get(t *testing.T, url, token string) (int, string) {
 	t.Helper()
-	request, err := http.NewRequestWithContext(t.Context(), "GET", url, nil)
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, url, nil)
 	simtest.OK(t, err)
 	request.Header.Set("Authorization", "Bearer "+token)
 	return fetch(t, request)

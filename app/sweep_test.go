@@ -51,7 +51,7 @@ func TestAnIdleRepositoryCostsNoQuota(t *testing.T) {
 	if n := b.Sim.Counts(); n.Billed != 0 {
 		t.Errorf("%+v: %+v", n, b.Sim.Calls("", ""))
 	}
-	request, err := http.NewRequestWithContext(t.Context(), "POST", b.URL+"/webhook", strings.NewReader("{}"))
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, b.URL+"/webhook", strings.NewReader("{}"))
 	simtest.OK(t, err)
 	if status, _ := fetch(t, request); status != http.StatusNotFound {
 		t.Errorf("without a secret, /webhook answers %d", status)

@@ -175,7 +175,9 @@ func (r rig) refuses(refusals ...refusal) {
 // records is all that is stored, but for when harnesses were last seen and the scores, which a timer writes.
 func (r rig) records() map[string]string {
 	records := storetest.Dump(r.t, r.Store).Records
-	maps.DeleteFunc(records, func(key, _ string) bool { return strings.HasPrefix(key, "roster/seen/") || strings.Contains(key, "score") })
+	maps.DeleteFunc(records, func(key, _ string) bool {
+		return strings.HasPrefix(key, "roster/seen/") || strings.Contains(key, "score")
+	})
 	return records
 }
 

@@ -61,22 +61,27 @@ func (in *Intake) sweepApp(ctx context.Context) error {
 		}
 		m.Next = now.Add(in.SweepEvery)
 		c.Add(jobs.Timer(jobs.Sweep, "", sweepApp, m.Next))
-		if failed != nil {
-			return nil
-		}
-		due := m.Installations // one that has gone gets a last sweep, which closes its threads
-		m.Installations = nil
-		for _, installation := range installations {
-			if !installation.Suspended {
-				m.Installations = append(m.Installations, installation.ID)
+		if failed == nil {
+			for _, id := range m.replace(installations) {
+				c.Add(installationSweep(id, now))
 			}
-		}
-		for _, id := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(due, m.Installations)))) {
-			c.Add(installationSweep(id, now))
 		}
 		return nil
 	})
 	return errors.Join(failed, err)
+}
+
+// replace remembers the active installations, and lists those to sweep. One that has gone gets a last sweep, which
+// closes its threads.
+func (m *appMemory) replace(installations []github.Installation) []int64 {
+	before := m.Installations
+	m.Installations = nil
+	for _, installation := range installations {
+		if !installation.Suspended {
+			m.Installations = append(m.Installations, installation.ID)
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(before, m.Installations))))
 }
 
 type installationMemory struct {
