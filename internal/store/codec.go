@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -14,11 +15,13 @@ const Format = 1
 
 // Encode turns v into a record's value.
 func Encode(v any) ([]byte, error) {
-	body, err := json.MarshalWithOption(v, json.DisableHTMLEscape())
-	if err != nil {
+	value := bytes.NewBuffer([]byte{Format})
+	encoder := json.NewEncoder(value)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(v); err != nil {
 		return nil, fmt.Errorf("encode %T: %w", v, err)
 	}
-	return append(append(make([]byte, 0, len(body)+1), Format), body...), nil
+	return bytes.TrimSuffix(value.Bytes(), []byte("\n")), nil
 }
 
 // Decode reads a record's value into v.

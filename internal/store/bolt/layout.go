@@ -58,7 +58,10 @@ func decodeLease(stored []byte) turnlock.Lease {
 }
 
 func entryKey(index, member string) []byte {
-	key := make([]byte, 0, len(index)+1+len(member))
+	return appendEntryKey(make([]byte, 0, len(index)+1+len(member)), index, member)
+}
+
+func appendEntryKey(key []byte, index, member string) []byte {
 	return append(append(append(key, index...), 0), member...)
 }
 

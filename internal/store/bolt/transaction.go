@@ -2,6 +2,7 @@ package bolt
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
 	"time"
 
@@ -19,17 +20,20 @@ type transaction struct {
 	records, indexes, leases, feed *bbolt.Bucket
 
 	now     time.Time
+	values  *[]byte                   // backs the records that are put, which bbolt needs until the transaction ends
+	key     []byte                    // reused for each index key, which bbolt copies
 	pending map[string]turnlock.Lease // the locks that the commit just admitted will change
 	growth  map[string]int            // by index
 	dirty   bool
 	err     error // the first write that failed
 }
 
-func newTransaction(tx *bbolt.Tx, now time.Time) *transaction {
+func newTransaction(tx *bbolt.Tx, now time.Time, values *[]byte) *transaction {
+	*values = (*values)[:0]
 	t := &transaction{
 		records: tx.Bucket(recordBucket), indexes: tx.Bucket(indexBucket),
 		leases: tx.Bucket(leaseBucket), feed: tx.Bucket(feedBucket),
-		now: now, pending: map[string]turnlock.Lease{}, growth: map[string]int{},
+		now: now, values: values, pending: map[string]turnlock.Lease{}, growth: map[string]int{},
 	}
 	t.feed.FillPercent = 1 // it only grows at its end
 	return t
@@ -69,20 +73,20 @@ func (t *transaction) apply(c *store.Commit, id store.Version) {
 		}
 	}
 	for _, put := range c.Puts {
-		t.wrote(t.records.Put([]byte(put.Key), numbered(uint64(id), put.Value)))
+		t.wrote(t.records.Put([]byte(put.Key), t.record(id, put.Value)))
 	}
 	for _, key := range c.Deletes {
 		t.wrote(t.records.Delete([]byte(key)))
 	}
 	cursor := t.indexes.Cursor()
 	for _, e := range c.Removes {
-		if key := entryKey(e.Index, e.Member); seekExactly(cursor, key) {
+		if seekExactly(cursor, t.entryKey(e)) {
 			t.wrote(cursor.Delete())
 			t.growth[e.Index]--
 		}
 	}
 	for _, e := range c.Adds {
-		if key := entryKey(e.Index, e.Member); !seekExactly(cursor, key) {
+		if key := t.entryKey(e); !seekExactly(cursor, key) {
 			t.wrote(t.indexes.Put(key, []byte{}))
 			t.growth[e.Index]++
 		}
@@ -90,6 +94,20 @@ func (t *transaction) apply(c *store.Commit, id store.Version) {
 	for _, value := range c.Feed {
 		t.appendToFeed(value)
 	}
+}
+
+func (t *transaction) record(id store.Version, value []byte) []byte {
+	start := len(*t.values)
+	if start+numberSize+len(value) > cap(*t.values) {
+		return numbered(uint64(id), value)
+	}
+	*t.values = append(binary.BigEndian.AppendUint64(*t.values, uint64(id)), value...)
+	return (*t.values)[start:]
+}
+
+func (t *transaction) entryKey(e store.Entry) []byte {
+	t.key = appendEntryKey(t.key[:0], e.Index, e.Member)
+	return t.key
 }
 
 func seekExactly(cursor *bbolt.Cursor, key []byte) bool {

@@ -13,6 +13,7 @@ const (
 	maxGroup   = 256         // commits in one transaction
 	sweepEvery = time.Second // expired leases go with the next write after this long
 	probeBytes = 1 << 20     // the room that Ping wants before it calls a disk usable again
+	valueBytes = 1 << 20     // room for a usual group's records
 	recentIDs  = 1 << 14     // commits remembered, at least, so that a repeat writes nothing
 )
 
@@ -29,12 +30,13 @@ type request struct {
 type writer struct {
 	store         *Store
 	swept         time.Time
+	values        []byte
 	recent, older map[store.Version]struct{}
 }
 
 func (w *writer) run(closing <-chan struct{}) {
 	defer close(w.store.stopped)
-	w.recent = map[store.Version]struct{}{}
+	w.recent, w.values = map[store.Version]struct{}{}, make([]byte, 0, valueBytes)
 	group := make([]*request, 0, maxGroup)
 	for {
 		select {
@@ -81,7 +83,7 @@ func (w *writer) write(group []*request) error {
 		return err
 	}
 	defer tx.Rollback() //nolint:errcheck // fails only on a transaction that has ended
-	t := newTransaction(tx, w.store.Now())
+	t := newTransaction(tx, w.store.Now(), &w.values)
 	for _, r := range group {
 		if r.commit == nil || w.seen(r.id) {
 			continue

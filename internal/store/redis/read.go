@@ -10,11 +10,6 @@ import (
 	"github.com/conclave/conclave/turnlock"
 )
 
-// KEYS: a record. ARGV: a version. Returns that version if it is the record's, else the record, or nil.
-var refreshScript = newScript(`#!lua flags=no-writes
-if redis.call('GETRANGE', KEYS[1], '0', '7') == ARGV[1] then return ARGV[1] end
-return redis.call('GET', KEYS[1])`)
-
 // KEYS: a lock. Returns its token and its expiry in Unix milliseconds, or nothing.
 var leaseScript = newScript(`#!lua flags=no-writes
 local token = redis.call('GET', KEYS[1])
@@ -56,15 +51,14 @@ func (s *Store) values(ctx context.Context, words []any, namePrefix string, name
 
 // Refresh implements [store.Store].
 func (s *Store) Refresh(ctx context.Context, key string, known store.Version) (store.Record, error) {
-	if known == 0 {
-		records, err := s.Get(ctx, key)
-		return records[0], err
+	if known != 0 { // it seldom changes, so the second round trip is cheaper than a script each time
+		version := goredis.NewStringCmd(ctx, "getrange", recordPrefix+key, 0, idSize-1)
+		if err := s.pipeline.do(ctx, version); err != nil || version.Val() == encodeID(known) {
+			return decodeRecord(version.Val()), err
+		}
 	}
-	reply, err := s.pipeline.eval(ctx, refreshScript, []string{recordPrefix + key}, encodeID(known))
-	if err != nil {
-		return store.Record{}, err
-	}
-	return decodeRecord(text(reply.Val())), nil
+	records, err := s.Get(ctx, key)
+	return records[0], err
 }
 
 // Lease implements [store.Store].
