@@ -17,6 +17,11 @@ func Mark(queue, group, key string, due time.Time) store.Entry {
 	return request{due: due, asked: due, tag: nonce(), group: group, key: key}.entry(queue)
 }
 
+// Soon is a Mark that waits a little for others of its key, and counts as backlog meanwhile.
+func Soon(queue, group, key string, now time.Time, wait time.Duration) store.Entry {
+	return request{due: now.Add(wait), asked: now, tag: nonce(), group: group, key: key}.entry(queue)
+}
+
 // Urgent is a Mark that goes before all others of its group, also when it is retried.
 func Urgent(queue, group, key string, now time.Time) store.Entry {
 	return request{urgent: true, due: now, asked: now, tag: nonce(), group: group, key: key}.entry(queue)

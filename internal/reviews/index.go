@@ -77,14 +77,20 @@ func entries(j *Judged, now time.Time) []store.Entry {
 // scoreEvery lets a thread's changes in that time share one job for the scoreboard.
 const scoreEvery = 10 * time.Second
 
+// progressWait lets the next reviewer have its turn before GitHub hears of the last, and a quick one spare a write.
+const progressWait = 250 * time.Millisecond
+
 // followUps are the jobs that bring GitHub, the scoreboard and the hunt that a thread belongs to in line with a change.
 func followUps(tx *Tx, j *Judged) []store.Entry {
 	group, head := repos.Group(tx.Pull.Installation), Commit(tx.Pull.RepoID, tx.Pull.HeadSHA)
 	wasGreen := tx.was.reason == consensus.Consensus || tx.was.reason == consensus.Override
 	var marks []store.Entry
-	if !j.Green() && (wasGreen && tx.was.head == tx.Pull.HeadSHA || tx.published) {
+	switch {
+	case !j.Green() && (wasGreen && tx.was.head == tx.Pull.HeadSHA || tx.published):
 		marks = append(marks, jobs.Urgent(jobs.Checks, group, head, tx.Now))
-	} else {
+	case tx.was.turn != nil && tx.was.round == tx.Round() && tx.was.reason == consensus.InReview && j.Reason == consensus.Waiting:
+		marks = append(marks, jobs.Soon(jobs.Checks, group, head, tx.Now, progressWait))
+	default:
 		marks = append(marks, jobs.Mark(jobs.Checks, group, head, tx.Now))
 	}
 	if tx.was.head != "" && tx.was.head != tx.Pull.HeadSHA {
