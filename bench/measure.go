@@ -71,7 +71,7 @@ func (b *bench) contest(work string, ours []*contender, peers ...*contender) err
 // interleave calls do for 0 to n-1 in each round, in a new order every time.
 func (b *bench) interleave(n int, do func(i int) error) error {
 	for range b.rounds {
-		for _, i := range rand.Perm(n) {
+		for _, i := range rand.Perm(n) { //nolint:gosec // an order, not a secret
 			if err := do(i); err != nil {
 				return err
 			}

@@ -25,7 +25,7 @@ import (
 // The credentials of every server here.
 const (
 	AppID      = 7
-	Secret     = "the-webhook-secret-of-the-benchmarks"
+	Secret     = "the-webhook-secret-of-the-benchmarks" //nolint:gosec // made up
 	AdminToken = "the-admin-token-of-the-benchmarks"
 )
 
