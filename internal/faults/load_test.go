@@ -57,7 +57,7 @@ func (w *world) seeThrough(ctx context.Context, repo *githubsim.Repo, random *ra
 		if pull, err = w.push(repo, pull, random); err != nil {
 			return err
 		}
-		patience := 10 * time.Second
+		patience := time.Minute // so that a slow machine gets less load, not a backlog
 		if left > 1 && random.IntN(2) == 0 || random.IntN(10) == 0 {
 			patience = between(random, 0, 100)
 		}
