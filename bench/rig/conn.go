@@ -151,6 +151,7 @@ func Fetch(ctx context.Context, method, url string) ([]byte, error) {
 		return nil, err
 	}
 	request.Close = true
+	request.Header.Set("Accept-Encoding", "identity") // compressing the metrics would take the server's core
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
 		return nil, err
