@@ -23,6 +23,7 @@ type crowd struct {
 	*scene
 	threads                         int
 	admin, first, second, ofOneTeam *rig.Conn
+	tokens                          []string // of those four
 	stopPolls                       func() error
 }
 
@@ -45,14 +46,18 @@ func (c *crowd) gather(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	conns, err := c.dial(ctx, rig.AdminToken, tokens[0], tokens[1], scoped)
+	c.tokens = []string{rig.AdminToken, tokens[0], tokens[1], scoped}
+	c.stopPolls, err = c.idle(ctx, 40, idlePolls)
+	return err
+}
+
+// connect makes new connections, since the server closes those that have been idle for long.
+func (c *crowd) connect(ctx context.Context) error {
+	conns, err := c.dial(ctx, c.tokens...)
 	if err != nil {
 		return err
 	}
 	c.admin, c.first, c.second, c.ofOneTeam = conns[0], conns[1], conns[2], conns[3]
-	if c.stopPolls, err = c.idle(ctx, 40, idlePolls); err != nil {
-		return err
-	}
 	return c.SignIn(ctx, c.admin)
 }
 
@@ -61,7 +66,7 @@ func (b *bench) flat(ctx context.Context) error {
 		ctx, hangUp := context.WithCancel(ctx)
 		defer hangUp()
 		small, large := &crowd{threads: fewThreads}, &crowd{threads: max(b.threads, fewThreads)}
-		for _, c := range []*crowd{large, small} { // the small one would close its idle connections meanwhile
+		for _, c := range []*crowd{large, small} {
 			if c.scene, err = b.stage(ctx, store); err != nil {
 				return err
 			}
@@ -73,15 +78,21 @@ func (b *bench) flat(ctx context.Context) error {
 		at := fmt.Sprintf(" at %s threads", figure(float64(large.threads)))
 		like := comparison{store: string(store), against: "at " + figure(fewThreads), target: atMost(1.25)}
 		var reads, writes, pages []comparison
+		twins := func(passes int, few, many script) ([]comparison, error) {
+			if err := errors.Join(small.connect(ctx), large.connect(ctx)); err != nil {
+				return nil, err
+			}
+			return b.twins(passes, few, many, like)
+		}
 		err = large.Profiled(ctx, "flat-"+string(store), func() (err error) {
-			if reads, err = b.twins(readPasses, small.reads, large.reads, like); err != nil {
+			if reads, err = twins(readPasses, small.reads, large.reads); err != nil {
 				return err
 			}
-			if writes, err = b.twins(writePasses, small.writes(ctx), large.writes(ctx), like); err != nil {
+			if writes, err = twins(writePasses, small.writes(ctx), large.writes(ctx)); err != nil {
 				return err
 			}
 			like.target = atMost(2)
-			pages, err = b.twins(readPasses/2, small.pages, large.pages, like)
+			pages, err = twins(readPasses/2, small.pages, large.pages)
 			return err
 		})
 		if err != nil {
