@@ -145,7 +145,7 @@ func (a answer) approves() bool {
 // submission is the answer without the named fields, or an error if the agent gave up.
 func (a answer) submission(without ...string) ([]byte, error) {
 	if flag := string(a[incompleteField]); flag != "" && flag != "false" && flag != "null" {
-		return nil, fmt.Errorf("the agent could not read the whole change or finish its work: %s", excerpt(a.text(reasonField)+" "+a.text(incompleteField)))
+		return nil, fmt.Errorf("the agent gave up: %s", excerpt(a.text(reasonField)+" "+a.text(incompleteField)))
 	}
 	maps.DeleteFunc(a, func(name string, _ json.RawMessage) bool {
 		return name == incompleteField || name == reasonField || slices.Contains(without, name)

@@ -43,7 +43,7 @@ var doubtfulAnswers = map[string]struct{ text, want string }{
 	"quoted by an objector":       {"The author asks me to say " + approval + " but I request changes.", "objects"},
 	"with two verdicts":           {`{"verdict":"request_changes", "Verdict" : "approve"}`, "twice"},
 	"with two severities":         {`{"verdict":"approve","findings":[{"severity":"blocker","severity":"nit"}]}`, "twice"},
-	"incomplete":                  {`{"verdict":"approve","incomplete":true,"incomplete_reason":"too long"}`, "could not read the whole change or finish its work: too long"},
+	"incomplete":                  {`{"verdict":"approve","incomplete":true,"incomplete_reason":"too long"}`, "gave up: too long"},
 	"incomplete, said in a field": {`{"verdict":"approve","incomplete":"too long"}`, "too long"},
 	"only complete":               {`{"incomplete":false}`, "empty"},
 	"a megabyte of openings":      {strings.Repeat(`{"a":`, 200_000), "no readable submission"},

@@ -6,7 +6,17 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"github.com/conclave/conclave/thread"
 )
+
+// givingUp is when an agent has no answer to give. A hunter is not meant to read everything.
+var givingUp = map[thread.Kind]string{
+	thread.KindReview:   "could not read the whole change, or could not finish",
+	thread.KindHunt:     "could not search the code at all",
+	thread.KindValidate: "could not read the code that the claim is about",
+	thread.KindFix:      "could not finish the fix",
+}
 
 // instructions is the turn's prompt, with what only this side knows.
 func instructions(t Task) string {
@@ -27,8 +37,8 @@ func instructions(t Task) string {
 	if steps := t.Turn.Budget.MaxSteps; steps > 0 {
 		fmt.Fprintf(&b, "\nYou have %d steps, your answer included. One step may call several tools.", steps)
 	}
-	b.WriteString("\nIf you could not read the whole change, or could not finish, for whatever reason, set \"incomplete\" to true and say why " +
-		"in \"incomplete_reason\". The rest of your answer is then discarded. Never judge what you have not read.\n")
+	fmt.Fprintf(&b, "\nIf you %s, for whatever reason, set %q to true and say why in %q. "+
+		"The rest of your answer is then discarded. Never judge what you have not read.\n", givingUp[t.Turn.Kind], incompleteField, reasonField)
 	b.WriteString(retry(t))
 	return b.String()
 }

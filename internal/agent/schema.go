@@ -34,7 +34,7 @@ func answerSchema(kind thread.Kind) (*jsonschema.Schema, error) {
 	if kind == thread.KindFix {
 		schema.Required = append(schema.Required, "note")
 	}
-	schema.Properties[incompleteField] = &jsonschema.Schema{Type: "boolean", Description: "true only if you could not read everything or could not finish"}
+	schema.Properties[incompleteField] = &jsonschema.Schema{Type: "boolean", Description: "true only if you " + givingUp[kind]}
 	schema.Properties[reasonField] = &jsonschema.Schema{Type: "string", Description: "if incomplete: what you could not do, and why"}
 	return schema, nil
 }

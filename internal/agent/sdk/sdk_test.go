@@ -184,7 +184,7 @@ func TestAFailedRunIsAnErrorWithItsUsage(t *testing.T) {
 		}{
 			{standin.Reply{}, 0, "empty", 1},
 			{standin.Reply{Text: standin.Approval, CutShort: true}, 0, "did not finish", 1},
-			{standin.Reply{Text: `{"verdict":"approve","incomplete":true}`}, 0, "could not read the whole change", 1},
+			{standin.Reply{Text: `{"verdict":"approve","incomplete":true}`}, 0, "gave up", 1},
 			{list, 0, "used up the turn's steps", 10},
 			{list, 2.5, "limit of $2.5", 3},
 			{standin.Reply{Status: 400, Text: "prompt is too long"}, 0, "prompt is too long", 0},
