@@ -56,5 +56,10 @@ func (a *API) huntOperations() []*operation {
 		}, func(ctx context.Context, c call, _ nothing) (*wire.HuntFinding, error) {
 			return a.Hunts.Release(ctx, c.caller, c.id())
 		}),
+
+		define(spec{
+			name: "dismiss_hunted_finding", method: http.MethodPost, path: "/v1/findings/{id}/dismiss",
+			summary: "Take a hunted finding off the list of those that need attention, as an admin. Its stage stays.",
+		}, byID(a.Hunts.Dismiss)),
 	}
 }

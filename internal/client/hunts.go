@@ -48,3 +48,8 @@ func (c *Client) RetryFinding(ctx context.Context, id string) (*wire.HuntFinding
 func (c *Client) ReleaseFinding(ctx context.Context, id string) (*wire.HuntFinding, error) {
 	return ask[wire.HuntFinding](ctx, c, http.MethodPost, route("findings", id, "release"), nil)
 }
+
+// DismissFinding takes a hunted finding off the list of those that need attention.
+func (c *Client) DismissFinding(ctx context.Context, id, reason string) (*wire.HuntFinding, error) {
+	return ask[wire.HuntFinding](ctx, c, http.MethodPost, route("findings", id, "dismiss"), wire.DismissRequest{Reason: reason})
+}

@@ -38,6 +38,7 @@ func (c *Case) Triage(t Tracker) (create bool) {
 			twin = issue
 		}
 	}
+	f.Security = f.Security || t.Public && t.Secret
 	switch {
 	case c.Roster.IsRevoked(f.Validator):
 		f.Work.Step = ToValidate
@@ -49,8 +50,7 @@ func (c *Case) Triage(t Tracker) (create bool) {
 		return true
 	case c.Hunt.capped():
 		c.move(Line{Stage: Capped, By: server, Reason: fmt.Sprintf("the hunt has reached its cap of %d", Cap)}, "")
-	case t.Public && (f.Security || t.Secret):
-		f.Security = true
+	case t.Public && f.Security:
 		c.move(Line{Stage: Held, By: server, Reason: "a security fault in a public repository; an admin can release it"}, "")
 	default:
 		return true

@@ -134,3 +134,15 @@ func act(c *hunt.Case, random *rand.Rand) {
 		_ = c.SubmitValidation(&thread.Validation{Real: new(n > 4), Security: n == 9, Reason: reason})
 	}
 }
+
+func TestTheTwinOfAHeldFindingIsConfidentialPastTheCapToo(t *testing.T) {
+	t.Parallel()
+	cases := found(t, planned(crew, false, false), hunt.Cap+1)
+	for i, c := range cases {
+		validate(t, c, true, false)
+		file(c, hunt.Tracker{Public: true, Secret: i == hunt.Cap})
+		if got := c.Finding.Confidential(true); got != (i == hunt.Cap) {
+			t.Errorf("a %s finding is confidential: %t", c.Finding.Stage(), got)
+		}
+	}
+}

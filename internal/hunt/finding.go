@@ -52,6 +52,7 @@ type Finding struct {
 	Grounds   string   `json:"grounds,omitempty"` // the validator's
 	Security  bool     `json:"security,omitempty"`
 	Released  bool     `json:"released,omitempty"`
+	Dismissed bool     `json:"dismissed,omitempty"` // an admin has seen to it, as of the last line
 	Issue     Link     `json:"issue,omitzero"`
 	Fix       Proposal `json:"fix,omitzero"`
 }
@@ -91,7 +92,16 @@ func (f *Finding) Branch() string { return "conclave/fix-" + f.ID }
 // NeedsAttention reports whether the finding is an error, is held, or has a fix that failed or could not be merged.
 func (f *Finding) NeedsAttention() bool {
 	stage := f.Stage()
-	return stage == Error || stage == Held || stage == Review && f.Fix.Outcome.troubled()
+	return !f.Dismissed && (stage == Error || stage == Held || stage == Review && f.Fix.Outcome.troubled())
+}
+
+// Confidential reports whether the finding may be a security fault that no issue has disclosed. In a public
+// repository that is also so until a validator has said otherwise.
+func (f *Finding) Confidential(public bool) bool {
+	if f.Released || slices.ContainsFunc(f.Ledger, func(line Line) bool { return line.Stage == Filed }) {
+		return false
+	}
+	return f.Security || public && f.Validator == ""
 }
 
 // Summary is the finding as its hunt keeps it.
@@ -104,7 +114,7 @@ func (f *Finding) Summary() Summary {
 }
 
 func (f *Finding) write(line Line, now time.Time) {
-	line.At = now
+	line.At, f.Dismissed = now, false
 	f.Ledger = append(f.Ledger, line)
 	detail := line.Reason
 	if line.URL != "" {
@@ -166,6 +176,20 @@ func (c *Case) Disclose(admin string) error {
 	}
 	c.Finding.Released = true
 	c.move(Line{Stage: Validated, By: admin, Reason: "released, to be filed in public"}, ToFile)
+	return nil
+}
+
+// Dismiss takes a finding off the list of those that need a person, until its next line. Its stage stays.
+func (c *Case) Dismiss(admin, reason string) error {
+	f := c.Finding
+	if err := thread.RequireText("reason", reason, thread.MaxBody); err != nil {
+		return err
+	}
+	if !f.NeedsAttention() {
+		return thread.Refuse(thread.NotOpen, "only a finding that needs attention can be dismissed, and this one needs none")
+	}
+	f.write(Line{Stage: f.Stage(), By: admin, Reason: "dismissed: " + reason}, c.Now)
+	f.Dismissed = true
 	return nil
 }
 

@@ -21,13 +21,16 @@ const (
 	checkFailed  Outcome = "check_failed"
 	approved     Outcome = "approved"  // for a person to merge, as was asked
 	unmerged     Outcome = "unmerged"  // for a person to merge, since the server could not
+	unlabeled    Outcome = "unlabeled" // the policy reviews it only once a person adds the label
 	withdrawn    Outcome = "withdrawn" // closed, or out of review
 )
 
 // rests reports whether the next move is a person's.
 func (o Outcome) rests() bool { return o.troubled() || o == approved || o == withdrawn }
 
-func (o Outcome) troubled() bool { return o == reviewFailed || o == checkFailed || o == unmerged }
+func (o Outcome) troubled() bool {
+	return o == reviewFailed || o == checkFailed || o == unmerged || o == unlabeled
+}
 
 // Standing is what the thread of a fix's pull request says.
 type Standing struct {
@@ -52,6 +55,8 @@ func (c *Case) Follow(s Standing) (merge bool, again time.Duration) {
 			line.By, line.Reason = server, "squash-merged the reviewed commit "+thread.Short(s.Head)
 		}
 		c.move(line, "")
+	case s.Reason == consensus.Unlabeled:
+		c.conclude(unlabeled, "not reviewed until a person gives its pull request the policy's label")
 	case state == consensus.Closed:
 		c.conclude(withdrawn, "not under review: "+s.Headline)
 	case fix.Left:
@@ -60,7 +65,7 @@ func (c *Case) Follow(s Standing) (merge bool, again time.Duration) {
 	case c.Hunt.Terms.Automerge && s.Base != fix.Base:
 		c.Leave("its base branch was changed to " + s.Base)
 	case state == consensus.Open:
-		c.conclude(inReview, "under review again, at "+thread.Short(s.Head))
+		c.conclude(inReview, "under review, at "+thread.Short(s.Head))
 	case s.Reason == consensus.Override:
 		c.conclude(approved, "not merged: a maintainer overrode the review, so the merge is theirs too")
 	case s.Reason != consensus.Consensus:

@@ -110,7 +110,7 @@ func (d desk) Submit(ctx context.Context, caller *roster.Caller, id turns.ID, bo
 		if err != nil {
 			return err
 		}
-		shown := showHunt(t.Hunt, t.Repo, t.Roster)
+		shown := showHunt(t.Hunt, t.repo, t.Roster)
 		if t.Finding != nil {
 			shown.Prompt = "" // it would colour the holder's next validation
 		}

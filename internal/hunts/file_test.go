@@ -1,12 +1,17 @@
 package hunts_test
 
 import (
+	"errors"
+	"fmt"
 	"strings"
 	"testing"
 
 	"github.com/conclave/conclave/internal/client"
 	"github.com/conclave/conclave/internal/githubsim"
 	"github.com/conclave/conclave/internal/githubsim/simtest"
+	"github.com/conclave/conclave/internal/jobs"
+	"github.com/conclave/conclave/internal/repos"
+	"github.com/conclave/conclave/internal/store"
 	"github.com/conclave/conclave/internal/wire"
 	"github.com/conclave/conclave/thread"
 )
@@ -128,4 +133,77 @@ func TestAHaltStopsEveryStep(t *testing.T) {
 	expect(t, "a new hunt", refusal(s.Admin.StartHunt(t.Context(), wire.HuntRequest{Repo: "acme/shop", Prompt: "x"})), thread.Halted)
 	simtest.OK(t, s.Admin.Resume(t.Context(), halt.ID))
 	s.await(id+"-1", "filed", "")
+}
+
+func TestAnUndisclosedFaultIsReadOnlyByThoseWhoRunTheHunt(t *testing.T) {
+	s := newScene(t, "")
+	s.moveTo(githubsim.RepoOptions{Public: true})
+	_, err := s.Repo.OpenIssue("Hole two", "")
+	simtest.OK(t, err)
+	boss := s.Join("boss", thread.Grant{Roles: []thread.Role{thread.RoleOrchestrator}})
+	id := s.find("Hole one", "Hole two", "Plain bug")
+	read := func(c *client.Client) string {
+		ofHunt, err := client.Collect(c.FindingsOf(t.Context(), id), 0)
+		simtest.OK(t, err)
+		all, err := client.Collect(c.Findings(t.Context(), wire.FindingQuery{}), 0)
+		simtest.OK(t, err)
+		text, err := wire.Encode(append(ofHunt, all...))
+		simtest.OK(t, err)
+		return string(text)
+	}
+	if text := read(s.ann.Client); strings.Contains(text, "Hole") || strings.Contains(text, "cart.go") || !strings.Contains(text, `"withheld":true`) {
+		t.Errorf("before any validation, a reviewer reads %s", text)
+	}
+	for range 2 {
+		s.validate(thread.Validation{Real: new(true), Security: true, Reason: "Hole confirmed."})
+	}
+	s.validate(confirmed)
+	expect(t, "held", s.awaitHunt(id, "done").Stages["held"], 1)
+	if text := read(s.ann.Client); strings.Contains(text, "Hole") || strings.Contains(text, "/issues/1") || !strings.Contains(text, "About Plain bug") {
+		t.Errorf("a reviewer reads %s", text)
+	}
+	for _, c := range []*client.Client{s.Admin, boss.Client, s.hunter.Client, s.validator.Client} {
+		expect(t, "a confidant reads it", strings.Contains(read(c), "About Hole one"), true)
+	}
+	s.start()
+	expect(t, "the next hunter is told", strings.Contains(s.hunter.Take(thread.KindHunt).Prompt, "Hole one"), false)
+	expect(t, "the release", refusal(s.Admin.ReleaseFinding(t.Context(), id+"-1")), "")
+	expect(t, "a reviewer reads it once released", strings.Contains(read(s.ann.Client), "About Hole one"), true)
+}
+
+func TestADismissalLastsUntilTheNextLine(t *testing.T) {
+	s := newScene(t, "")
+	s.Sim.Fail(githubsim.Fault{Method: "POST", Path: "/repos/*/*/issues", Status: 410, Times: 2})
+	id := s.find("Bug") + "-1"
+	expect(t, "too early", refusal(s.Admin.DismissFinding(t.Context(), id, "Seen.")), thread.NotOpen)
+	s.validate(confirmed)
+	s.await(id, "error", "")
+	expect(t, "no reason", refusal(s.Admin.DismissFinding(t.Context(), id, " ")), thread.Invalid)
+	expect(t, "a harness's", refusal(s.hunter.DismissFinding(t.Context(), id, "Seen.")), thread.Forbidden)
+	expect(t, "an admin's", refusal(s.Admin.DismissFinding(t.Context(), id, "Seen.")), "")
+	expect(t, "attention", s.await(id, "error", "dismissed: Seen.").Attention, false)
+	expect(t, "the retry", refusal(s.Admin.RetryFinding(t.Context(), id)), "")
+	expect(t, "attention after the next error", s.await(id, "error", "create its issue").Attention, true)
+}
+
+// The job is queued as one that has failed 14 times, which spares the test half an hour.
+func TestFilingIsGivenUpWhenGitHubKeepsFailing(t *testing.T) {
+	s := newScene(t, "")
+	mend := s.Sim.Fail(githubsim.Fault{Method: "GET", Path: "/repos/*/*/issues", Times: githubsim.Always})
+	id := s.find("Bug") + "-1"
+	s.validate(confirmed)
+	s.await(id, "validated", "another try to list the issues")
+	s.Eventually("it is an error", func() error {
+		worn := jobs.Mark(jobs.Hunts, repos.Group(s.Repo.InstallationID()), fmt.Sprint("filing/", s.Repo.ID()), s.Store.Now())
+		worn.Member = strings.Replace(worn.Member, " 0 ", " 14 ", 1)
+		if f := s.findings(id[:len(id)-2])[0]; f.Stage != "error" {
+			return errors.Join(s.Store.Commit(t.Context(), &store.Commit{Adds: []store.Entry{worn}}), errors.New(f.WaitingFor))
+		}
+		return nil
+	})
+	s.await(id, "error", "list the issues")
+	expect(t, "the issues", s.issueTitles(), "")
+	mend()
+	expect(t, "the retry", refusal(s.Admin.RetryFinding(t.Context(), id)), "")
+	expect(t, "the trail", trail(s.await(id, "filed", "")), "found validated error validated filed")
 }

@@ -100,7 +100,7 @@ func (s *Service) Start(ctx context.Context, caller *roster.Caller, req wire.Hun
 	if err != nil {
 		return nil, err
 	}
-	return showHunt(t.Hunt, t.Repo, t.Roster), nil
+	return showHunt(t.Hunt, t.repo, t.Roster), nil
 }
 
 func (s *Service) terms(ctx context.Context, caller *roster.Caller, repo *repos.Repo, req wire.HuntRequest) (hunt.Terms, error) {
@@ -136,6 +136,11 @@ func (s *Service) Release(ctx context.Context, caller *roster.Caller, id string)
 	return s.rule(ctx, caller, id, (*hunt.Case).Disclose)
 }
 
+// Dismiss takes a finding off the list of those that need a person, for an admin.
+func (s *Service) Dismiss(ctx context.Context, caller *roster.Caller, id string, req wire.DismissRequest) (*wire.HuntFinding, error) {
+	return s.rule(ctx, caller, id, func(c *hunt.Case, admin string) error { return c.Dismiss(admin, req.Reason) })
+}
+
 func (s *Service) rule(ctx context.Context, caller *roster.Caller, id string, ruling func(*hunt.Case, string) error) (*wire.HuntFinding, error) {
 	if !isFinding(id) {
 		return nil, errUnknown
@@ -150,5 +155,5 @@ func (s *Service) rule(ctx context.Context, caller *roster.Caller, id string, ru
 	if err != nil {
 		return nil, err
 	}
-	return showFinding(t.Finding, t.Repo, t.Roster), nil
+	return showFinding(caller, t.Finding, t.repo, t.Roster), nil
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/conclave/conclave/internal/hunt"
 	"github.com/conclave/conclave/internal/journal"
+	"github.com/conclave/conclave/internal/repos"
 	"github.com/conclave/conclave/internal/roster"
 	"github.com/conclave/conclave/internal/wire"
 	"github.com/conclave/conclave/thread"
@@ -22,7 +23,7 @@ func (s *Service) Get(ctx context.Context, caller *roster.Caller, id string) (*w
 	if t.Finding != nil {
 		return nil, errUnknown
 	}
-	return showHunt(t.Hunt, t.Repo, t.Roster), nil
+	return showHunt(t.Hunt, t.repo, t.Roster), nil
 }
 
 // Finding reads a finding.
@@ -34,7 +35,7 @@ func (s *Service) Finding(ctx context.Context, caller *roster.Caller, id string)
 	if t.Finding == nil {
 		return nil, errUnknown
 	}
-	return showFinding(t.Finding, t.Repo, t.Roster), nil
+	return showFinding(caller, t.Finding, t.repo, t.Roster), nil
 }
 
 // List reads a page of the hunts in the caller's scope, newest first.
@@ -98,7 +99,10 @@ func (s *Service) FindingsOf(ctx context.Context, caller *roster.Caller, id stri
 }
 
 func (s *Service) findings(ctx context.Context, caller *roster.Caller, ids []string, next *string) (*wire.HuntFindings, error) {
-	findings, err := showAll(ctx, s, caller, ids, func(f *hunt.Finding) int64 { return f.RepoID }, showFinding)
+	show := func(f *hunt.Finding, repo *repos.Repo, halts *thread.Roster) *wire.HuntFinding {
+		return showFinding(caller, f, repo, halts)
+	}
+	findings, err := showAll(ctx, s, caller, ids, func(f *hunt.Finding) int64 { return f.RepoID }, show)
 	return &wire.HuntFindings{Findings: findings, NextCursor: next}, err
 }
 
@@ -135,7 +139,7 @@ func (s *Service) newest(ctx context.Context, caller *roster.Caller, from list, 
 
 // showAll reads records in one call, and shows those that are in the caller's scope.
 func showAll[T, Shown any](
-	ctx context.Context, s *Service, caller *roster.Caller, ids []string, repoOf func(*T) int64, show func(*T, string, *thread.Roster) *Shown,
+	ctx context.Context, s *Service, caller *roster.Caller, ids []string, repoOf func(*T) int64, show func(*T, *repos.Repo, *thread.Roster) *Shown,
 ) ([]*Shown, error) {
 	snapshot, err := s.Roster.Current(ctx)
 	if err != nil {
@@ -149,24 +153,21 @@ func showAll[T, Shown any](
 	if err != nil {
 		return nil, fmt.Errorf("read a page of hunts or findings: %w", err)
 	}
-	shown, names := make([]*Shown, 0, len(ids)), map[int64]string{}
+	shown := make([]*Shown, 0, len(ids))
+	known := map[int64]*repos.Repo{}
 	for i, record := range records {
 		doc, err := journal.Open[T](keys[i], record)
 		if err != nil {
 			return nil, err
 		}
 		id := repoOf(&doc.Value)
-		if _, known := names[id]; !known {
-			repo, err := s.Repos.Get(ctx, id)
-			if err != nil {
+		if known[id] == nil {
+			if known[id], err = s.Repos.Get(ctx, id); err != nil {
 				return nil, err
 			}
-			if names[id] = ""; repo != nil && caller.Reads(repo.ID, repo.Name) {
-				names[id] = repo.Name
-			}
 		}
-		if names[id] != "" {
-			shown = append(shown, show(&doc.Value, names[id], snapshot.Roster))
+		if repo := known[id]; repo != nil && caller.Reads(repo.ID, repo.Name) {
+			shown = append(shown, show(&doc.Value, repo, snapshot.Roster))
 		}
 	}
 	return shown, nil

@@ -143,3 +143,14 @@ func TestAFixIsLeftForAPerson(t *testing.T) {
 		})
 	}
 }
+
+func TestAFixThatWaitsForTheLabelAsksForAPerson(t *testing.T) {
+	s := newScene(t, merging+"\ntrigger: label")
+	id := s.find("Bug") + "-1"
+	s.validate(confirmed)
+	s.submit(s.fixer, s.fixer.Take(thread.KindFix), fixOf("cart.go", "fixed\n"))
+	expect(t, "attention", s.await(id, "review", "label").Attention, true)
+	simtest.OK(t, s.Repo.Pulls()[0].Label(thread.DefaultPolicy().Label))
+	s.approve()
+	s.await(id, "merged", "squash-merged")
+}

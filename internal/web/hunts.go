@@ -50,11 +50,11 @@ type huntRow struct {
 
 type huntedRow struct {
 	*wire.HuntFinding
-	Badge                badge
 	Place, Latest        string
 	Trail                []badge
 	Lines                []ledgerRow
 	MayRelease, MayRetry bool
+	MayDismiss           bool
 }
 
 type ledgerRow struct {
@@ -122,22 +122,19 @@ func huntRowOf(h *wire.Hunt) huntRow {
 
 func huntedRowOf(f *wire.HuntFinding, admin bool) huntedRow {
 	stage := hunt.Stage(f.Stage)
-	withheld := stage == hunt.Held && !admin // who can read a public repository is not thereby trusted with its holes
-	if withheld {
-		f.HuntedFinding = thread.HuntedFinding{Severity: f.Severity, Title: "A security fault, held until an admin releases it"}
-	}
 	f.Body, f.Evidence = thread.Clip(f.Body, maxNote), thread.Clip(f.Evidence, maxNote)
 	row := huntedRow{
-		HuntFinding: f, Badge: stageBadges[stage], Place: thread.Place(f.Path, f.Line, 0),
-		MayRelease: admin && stage == hunt.Held, MayRetry: admin && stage == hunt.Error,
+		HuntFinding: f, Place: thread.Place(f.Path, f.Line, 0),
+		MayRelease: admin && stage == hunt.Held, MayRetry: admin && stage == hunt.Error, MayDismiss: admin && f.Attention,
 	}
 	for _, line := range f.Ledger {
 		mark := stageBadges[hunt.Stage(line.Stage)]
-		if line.Reason = thread.Clip(line.Reason, maxNote); withheld {
-			line.Reason = ""
-		}
+		line.Reason = thread.Clip(line.Reason, maxNote)
 		row.Lines, row.Trail = append(row.Lines, ledgerRow{line, mark}), append(row.Trail, mark)
 		row.Latest = thread.Clip(strings.TrimSpace(line.Reason), briefReason)
+	}
+	if stage == hunt.Review && f.Attention {
+		row.Trail = append(row.Trail, badge{"bad", "cross", "Not merged"})
 	}
 	if row.Trail = slices.Compact(row.Trail); f.WaitingFor != "" {
 		row.Latest = "Waiting for " + f.WaitingFor
@@ -153,4 +150,9 @@ func (c *Console) releaseFinding(v *visit) error {
 func (c *Console) retryFinding(v *visit) error {
 	_, err := c.Hunts.Retry(v.Context(), v.viewer.Caller, v.pathPart("id"))
 	return c.done(v, "/hunts", "retried", err)
+}
+
+func (c *Console) dismissFinding(v *visit) error {
+	_, err := c.Hunts.Dismiss(v.Context(), v.viewer.Caller, v.pathPart("id"), wire.DismissRequest{Reason: v.field("reason")})
+	return c.done(v, "/hunts", "dismissed", err)
 }

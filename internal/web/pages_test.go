@@ -176,6 +176,8 @@ func TestHuntsShowTheirTrailAndKeepAHeldFaultForTheAdmin(t *testing.T) {
 	simtest.OK(t, err)
 	paul.get("/hunts").has(ok, "Look for holes").lacks("A private matter")
 	paul.get("/hunts?hunt=" + private.ID).has(http.StatusNotFound)
+	admin.post("/findings/"+started.ID+"-1/dismiss", "reason", "Mended in private.").has(ok, "is dismissed", "Mended in private.")
+	admin.get("/hunts?show=attention").lacks("An open door")
 	admin.post("/findings/"+release).has(ok, "is released")
 	shows("/hunts?show=filed", "/acme/site/issues/1")
 	paul.get("/hunts").has(ok, "An open door")

@@ -80,6 +80,7 @@ func (c *Console) Mount(router *mux.Router) {
 	get("/hunts", c.signedIn(c.huntsPage))
 	post("/findings/{id}/release", c.signedIn(c.releaseFinding))
 	post("/findings/{id}/retry", c.signedIn(c.retryFinding))
+	post("/findings/{id}/dismiss", c.signedIn(c.dismissFinding))
 	get("/harnesses", c.signedIn(c.harnessesPage))
 	post("/harnesses/{slug}/revoke", c.signedIn(c.revoke))
 	post("/invites", c.signedIn(c.invite))

@@ -49,9 +49,10 @@ type HuntFinding struct {
 	Repo string `json:"repo"`
 	thread.HuntedFinding
 	Security   bool         `json:"security,omitempty"`
+	Withheld   bool         `json:"withheld,omitempty" jsonschema:"its texts are left out, since it may be a security fault that is not public"`
 	Stage      string       `json:"stage"`
 	WaitingFor string       `json:"waiting_for,omitempty" jsonschema:"left out once it has ended, or the next move is a person's"`
-	Attention  bool         `json:"attention" jsonschema:"it is an error, is held, or has a fix that failed or could not be merged"`
+	Attention  bool         `json:"attention" jsonschema:"it is an error, is held, or has a fix that failed or could not be merged, and no admin has dismissed that"`
 	IssueURL   string       `json:"issue_url,omitempty"`
 	PRURL      string       `json:"pr_url,omitempty"`
 	Thread     string       `json:"thread,omitempty" jsonschema:"the id of its fix's thread"`
