@@ -34,7 +34,7 @@ func (cmd *huntCmd) Run(ctx context.Context, out *console) error {
 			out.line("%s", dim("See what it finds with `conclave report "+h.ID+"`."))
 		})
 	}
-	w := &huntWatcher{client: c, out: out, shown: map[string]int{}}
+	w := &huntWatcher{client: c, out: out, shown: map[string]int{}, told: map[string]bool{}}
 	if cmd.JSON {
 		w.out = out.aside
 	}
@@ -62,8 +62,8 @@ func printStart(out *console, h *wire.Hunt) {
 type huntWatcher struct {
 	client *client.Client
 	out    *console
-	shown  map[string]int // ledger lines, by finding
-	told   string
+	shown  map[string]int  // ledger lines, by finding
+	told   map[string]bool // what was waited for
 }
 
 // watch prints each new ledger line, and returns the report once nothing moves without a person.
@@ -89,21 +89,25 @@ func (w *huntWatcher) watch(ctx context.Context, id string) (*report, error) {
 }
 
 func (w *huntWatcher) tell(r *report) {
-	if waiting := r.Hunt.WaitingFor; waiting != "" && waiting != w.told {
-		w.told = waiting
-		w.out.line("%s", dim("Waiting for "+waiting+"."))
-	}
+	waits := []string{r.Hunt.WaitingFor}
 	for _, f := range r.Findings {
 		for _, line := range f.Ledger[min(w.shown[f.ID], len(f.Ledger)):] {
 			w.out.line("%s %s %s", stageWord(line.Stage), bold(thread.Clip(f.Title, listedTitle)), dim(lineDetail(line)))
 		}
-		w.shown[f.ID] = len(f.Ledger)
+		w.shown[f.ID], waits = len(f.Ledger), append(waits, f.WaitingFor)
+	}
+	for _, waiting := range waits {
+		if waiting != "" && !w.told[waiting] {
+			w.told[waiting] = true
+			w.out.line("%s", dim("Waiting for "+waiting+"."))
+		}
 	}
 }
 
 type findingCmd struct {
-	Retry   retryCmd   `cmd:"" help:"Take a finding that is an error back to the step that failed."`
-	Release releaseCmd `cmd:"" help:"Let a held security finding be filed in public."`
+	Retry   retryCmd          `cmd:"" help:"Take a finding that is an error back to the step that failed."`
+	Release releaseCmd        `cmd:"" help:"Let a held security finding be filed in public."`
+	Dismiss dismissFindingCmd `cmd:"" help:"Take a finding off the list of those that need a person."`
 }
 
 // oneFinding is the argument and flags of a command on one hunted finding.
@@ -127,6 +131,11 @@ func (cmd *oneFinding) rule(ctx context.Context, out *console, ruling func(*clie
 type (
 	retryCmd   struct{ oneFinding }
 	releaseCmd struct{ oneFinding }
+
+	dismissFindingCmd struct {
+		oneFinding
+		Reason string `arg:"" help:"Why it needs nobody now."`
+	}
 )
 
 func (cmd *retryCmd) Run(ctx context.Context, out *console) error {
@@ -135,4 +144,10 @@ func (cmd *retryCmd) Run(ctx context.Context, out *console) error {
 
 func (cmd *releaseCmd) Run(ctx context.Context, out *console) error {
 	return cmd.rule(ctx, out, (*client.Client).ReleaseFinding)
+}
+
+func (cmd *dismissFindingCmd) Run(ctx context.Context, out *console) error {
+	return cmd.rule(ctx, out, func(c *client.Client, ctx context.Context, id string) (*wire.HuntFinding, error) {
+		return c.DismissFinding(ctx, id, cmd.Reason)
+	})
 }

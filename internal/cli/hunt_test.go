@@ -26,6 +26,7 @@ func TestAHuntIsWatchedReportedAndReleased(t *testing.T) {
 		{Severity: thread.Major, Title: "An injection", Evidence: "e"}, {Severity: thread.Major, Title: "A \x1b[2Jrace", Evidence: "e"},
 	}})
 	simtest.OK(t, err)
+	printed(b, &watch.stdout, "Waiting for a validator")
 	for _, security := range []bool{true, false} {
 		_, err := validator.Submit(t.Context(), validator.Take(thread.KindValidate).ID, thread.Validation{Real: new(true), Security: security, Reason: "Traced."})
 		simtest.OK(t, err)
@@ -41,5 +42,6 @@ func TestAHuntIsWatchedReportedAndReleased(t *testing.T) {
 	admin.start("report", found.Hunt.ID, "--json").expect(0, `"held": 1`)
 	admin.start("report", "--repo", "acme/shop").expect(0, "0 findings")
 	admin.start("finding", "retry", held).expect(2, "only an error")
+	admin.start("finding", "dismiss", held, "Mended in private.").expect(0, "dismissed: Mended in private.")
 	admin.start("finding", "release", held).expect(0, "released")
 }

@@ -22,6 +22,7 @@ type reportCmd struct {
 // report is a set of findings, and how many of them are at each stage.
 type report struct {
 	Hunt     *wire.Hunt          `json:"hunt,omitempty"`
+	Hunts    []*wire.Hunt        `json:"hunts,omitempty"` // the latest, in a report that is not on one
 	Stages   map[string]int      `json:"stages"`
 	Findings []*wire.HuntFinding `json:"findings"`
 }
@@ -44,13 +45,27 @@ func huntReport(ctx context.Context, c *client.Client, id string) (*report, erro
 	return newReport(h, findings), err
 }
 
+// latestHunts are listed so that one that failed, or never began, does not pass for one that found nothing.
+const latestHunts = 10
+
 func (cmd *reportCmd) read(ctx context.Context, c *client.Client, aside *console) (*report, error) {
 	if cmd.Hunt != "" {
 		return huntReport(ctx, c, cmd.Hunt)
 	}
+	hunts, err := client.Collect(c.Hunts(ctx, cmd.Repo), latestHunts)
+	if err != nil {
+		return nil, err
+	}
+	findings, err := cmd.findings(ctx, c, aside)
+	r := newReport(nil, findings)
+	r.Hunts = hunts
+	return r, err
+}
+
+func (cmd *reportCmd) findings(ctx context.Context, c *client.Client, aside *console) ([]*wire.HuntFinding, error) {
 	findings, err := client.Collect(c.Findings(ctx, wire.FindingQuery{Repo: cmd.Repo}), int(cmd.Limit))
 	if err != nil || cmd.Limit == 0 || len(findings) < int(cmd.Limit) {
-		return newReport(nil, findings), err
+		return findings, err
 	}
 	aside.line("%s", dim("There may be more; --limit 0 shows and counts all."))
 	needy, err := client.Collect(c.Findings(ctx, wire.FindingQuery{Repo: cmd.Repo, Attention: true}), int(cmd.Limit))
@@ -58,8 +73,7 @@ func (cmd *reportCmd) read(ctx context.Context, c *client.Client, aside *console
 	for _, f := range findings {
 		listed[f.ID] = true
 	}
-	older := slices.DeleteFunc(needy, func(f *wire.HuntFinding) bool { return listed[f.ID] })
-	return newReport(nil, append(findings, older...)), err
+	return append(findings, slices.DeleteFunc(needy, func(f *wire.HuntFinding) bool { return listed[f.ID] })...), err
 }
 
 func (cmd *reportCmd) Run(ctx context.Context, out *console) error {
@@ -79,22 +93,33 @@ func (cmd *reportCmd) Run(ctx context.Context, out *console) error {
 }
 
 func (r *report) printCounts(out *console) {
-	if h := r.Hunt; h != nil {
-		standing := h.State
-		if h.Reason != "" {
-			standing += ": " + h.Reason
-		} else if h.WaitingFor != "" {
-			standing += ", waiting for " + h.WaitingFor
-		}
-		out.line("Hunt %s of %s: %s", bold(h.ID), h.Repo, standing)
+	if r.Hunt != nil {
+		out.line("Hunt %s of %s: %s", bold(r.Hunt.ID), r.Hunt.Repo, huntStanding(r.Hunt))
 	}
-	parts := []string{count(len(r.Findings), "finding")}
+	for _, h := range r.Hunts {
+		out.line("Hunt %s of %s, %s: %s", bold(h.ID), h.Repo, h.StartedAt.Local().Format("2 Jan 15:04"),
+			strings.Join(append([]string{huntStanding(h)}, stageCounts(h.Stages)...), " · "))
+	}
+	out.line("%s", strings.Join(append([]string{count(len(r.Findings), "finding")}, stageCounts(r.Stages)...), " · "))
+}
+
+func huntStanding(h *wire.Hunt) string {
+	switch {
+	case h.Reason != "":
+		return h.State + ": " + h.Reason
+	case h.WaitingFor != "":
+		return h.State + ", waiting for " + h.WaitingFor
+	}
+	return h.State
+}
+
+func stageCounts(stages map[string]int) (counts []string) {
 	for _, stage := range hunt.Stages {
-		if n := r.Stages[string(stage)]; n > 0 {
-			parts = append(parts, fmt.Sprintf("%d %s", n, stage))
+		if n := stages[string(stage)]; n > 0 {
+			counts = append(counts, fmt.Sprintf("%d %s", n, stage))
 		}
 	}
-	out.line("%s", strings.Join(parts, " · "))
+	return counts
 }
 
 func (r *report) printSection(out *console, heading string, attention bool) {
@@ -120,8 +145,8 @@ func printTrail(out *console, f *wire.HuntFinding) {
 	}
 	if f.WaitingFor != "" {
 		out.line("  %s", dim("Waiting for "+f.WaitingFor+"."))
-	} else if move := nextMoves[hunt.Stage(f.Stage)]; move != "" {
-		out.line("  %s", dim("An admin can run `conclave finding "+move+" "+f.ID+"`."))
+	} else if move := nextMoves[hunt.Stage(f.Stage)]; move != "" && f.Attention {
+		out.line("  %s", dim("An admin can run `conclave finding "+move+" "+f.ID+"`, or dismiss it."))
 	}
 }
 
