@@ -62,10 +62,7 @@ func register(t *testing.T, b *testbed.Bed, flags ...string) (dir, said string) 
 	browser.WaitText("Install conclave-")
 	browser.Fill("input[name=account]", "acme")
 	browser.Follow("button")
-	if code := <-running.code; code != 0 {
-		t.Fatalf("setup ended with %d: %s", code, &running.stderr)
-	}
-	return dir, running.stdout.String()
+	return dir, running.expect(0)
 }
 
 func TestFromNothingToAGreenCheckWithoutAPublicAddress(t *testing.T) {
@@ -80,10 +77,8 @@ func TestFromNothingToAGreenCheckWithoutAPublicAddress(t *testing.T) {
 	if info, err := os.Stat(setup.Path(dir)); err != nil || info.Mode().Perm() != 0o600 || b.Sim.App().Owner != "acme" {
 		t.Errorf("the credentials: %v, %v; the owner: %s", info, err, b.Sim.App().Owner)
 	}
-	again := user{t: t}.start("setup", "--org=", "--polling", "--trigger=all", "--data-dir", dir, "--github-url", b.Sim.URL(), "--no-browser")
-	if code := <-again.code; code != 2 || !strings.Contains(again.stderr.String(), "already holds an App") {
-		t.Errorf("a second setup ended with %d: %s", code, &again.stderr)
-	}
+	user{t: t}.start("setup", "--org=", "--polling", "--trigger=all", "--data-dir", dir, "--github-url", b.Sim.URL(), "--no-browser").
+		expect(2, "already holds an App")
 
 	// The policy that is given lies over the stored trigger, and does not replace it.
 	server := user{t: t}.start("serve", "--data-dir", dir, "--listen", "127.0.0.1:0", "--sweep-interval", "1s", "--policy", "quorum: 1")
@@ -125,17 +120,11 @@ func TestSetupRefusesWhatGitHubWould(t *testing.T) {
 		"organisation":   {"--org", "acme/shop", "--polling"},
 		"34 characters":  {"--org=", "--polling", "--name", strings.Repeat("n", 35)},
 	} {
-		c := user{t, flags}.start("setup", "--trigger=all", "--no-browser", "--github-url", "http://127.0.0.1:1", "--data-dir", t.TempDir())
-		if code := <-c.code; code != 2 || !strings.Contains(c.stderr.String(), want) {
-			t.Errorf("%v ended with %d: %s", flags, code, &c.stderr)
-		}
+		user{t, flags}.start("setup", "--trigger=all", "--no-browser", "--github-url", "http://127.0.0.1:1", "--data-dir", t.TempDir()).expect(2, want)
 	}
 }
 
 func TestDoctorsExitStatusSaysThatSomethingFailed(t *testing.T) {
 	t.Parallel()
-	c := user{t: t}.start("doctor", "--data-dir", t.TempDir(), "--lock-ttl", "soon")
-	if code, said := <-c.code, c.stdout.String(); code != 1 || !strings.Contains(said, "CONCLAVE_LOCK_TTL") || !strings.Contains(said, "conclave setup") {
-		t.Errorf("it ended with %d:\n%s", code, said)
-	}
+	user{t: t}.start("doctor", "--data-dir", t.TempDir(), "--lock-ttl", "soon").expect(1, "CONCLAVE_LOCK_TTL", "conclave setup")
 }

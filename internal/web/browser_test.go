@@ -69,6 +69,21 @@ func TestBrowserFollowsAThreadButSparesAFormInUse(t *testing.T) {
 	}
 }
 
+func TestBrowserOpensAndLeavesAFormByKeyboard(t *testing.T) {
+	r := start(t, testbed.Options{})
+	pull, b := r.blocked(r.Repo, "Averages", bug), browsertest.Start(t)
+	signIn(b, r.URL+pathOf(pull), githubsim.Maintainer)
+	b.WaitText("Live")
+	b.Eval(`document.querySelector("#override summary").focus()`)
+	const enter, tab, escape = "\r", "\t", "\x1b"
+	for _, step := range [][2]string{{enter + tab, "true,TEXTAREA"}, {escape, "false,SUMMARY"}, {enter + tab + tab + tab, "false,A"}} {
+		b.Do(chromedp.KeyEvent(step[0]))
+		if got := b.Eval(`[document.querySelector("#override").open, document.activeElement.tagName]`); got != step[1] {
+			t.Errorf("after %q, whether the form is open and what has the focus: %s; want %s", step[0], got, step[1])
+		}
+	}
+}
+
 func TestBrowserShowsScriptAsTextAndFitsAPhone(t *testing.T) {
 	r := start(t, testbed.Options{})
 	const script = `<script>window.ran=1</script><img src=x onerror="window.ran=1">`

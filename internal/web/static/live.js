@@ -85,6 +85,7 @@ function closeActions(except) {
 
 document.addEventListener("visibilitychange", connect);
 document.addEventListener("click", (event) => closeActions(event.target));
+document.addEventListener("focusin", (event) => closeActions(event.target)); // or it would cover what has the focus
 document.addEventListener("keydown", (event) => {
   if (event.key !== "Escape") return;
   document.querySelector(".action[open] summary")?.focus();
