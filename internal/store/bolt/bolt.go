@@ -47,7 +47,7 @@ func Open(dir string) (*Store, error) { return OpenWithClock(dir, time.Now) }
 
 // OpenWithClock is Open with a clock of the caller's, which must not run backwards.
 func OpenWithClock(dir string, now func() time.Time) (*Store, error) {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
+	if err := os.MkdirAll(dir, 0o700); err != nil { //nolint:gosec // the operator's own data directory
 		return nil, fmt.Errorf("create the data directory: %w", err)
 	}
 	db, err := bbolt.Open(filepath.Join(dir, fileName), 0o600, &bbolt.Options{

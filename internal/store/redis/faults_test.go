@@ -1,0 +1,179 @@
+package redis_test
+
+import (
+	"errors"
+	"io"
+	"log/slog"
+	"net"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/conclave/conclave/internal/store"
+	"github.com/conclave/conclave/internal/store/redis"
+	"github.com/conclave/conclave/internal/store/storetest"
+)
+
+// openImpatient opens a store with the time-out that a server has.
+func openImpatient(t *testing.T, url string) (s *redis.Store) {
+	storetest.Eventually(t, "the store opens", func() bool {
+		var err error
+		if s, err = redis.Open(t.Context(), redis.Options{URL: url, Logger: slog.New(slog.DiscardHandler)}); err != nil {
+			t.Log(err)
+		}
+		return err == nil
+	})
+	t.Cleanup(func() { ok(t, s.Close()) })
+	return s
+}
+
+// announce is a commit that watchers hear of.
+func announce(name string) *store.Commit {
+	return &store.Commit{Puts: []store.Put{{Key: name, Value: []byte(name)}}, Adds: []store.Entry{{Index: "live/i", Member: name}}}
+}
+
+func missed(change store.Change) bool { return change.Missed }
+
+// recovers waits until s commits, and its watchers hear of that, again.
+func recovers(t *testing.T, s store.Store) {
+	t.Helper()
+	var heard atomic.Bool
+	defer s.Watch(func(change store.Change) { heard.CompareAndSwap(false, len(change.Added) > 0) })()
+	storetest.Eventually(t, "the store works", func() bool {
+		return s.Commit(t.Context(), announce("probe")) == nil && s.Sync(t.Context()) == nil && heard.Load()
+	})
+}
+
+func wantUnavailable(t *testing.T, errs ...error) {
+	t.Helper()
+	for i, err := range errs {
+		if !errors.Is(err, store.ErrUnavailable) {
+			t.Errorf("call %d: got %v, want ErrUnavailable", i, err)
+		}
+	}
+}
+
+func TestReplicasHearEachOtherButNotAnotherDatabase(t *testing.T) {
+	t.Parallel()
+	url := storetest.StartRedis(t).URL
+	heard := storetest.Listen(t, storetest.OpenRedis(t, url))
+	ok(t, storetest.OpenRedis(t, url+"/1").Commit(t.Context(), announce("elsewhere")))
+	ok(t, storetest.OpenRedis(t, url).Commit(t.Context(), announce("a")))
+	if diff := cmp.Diff([]store.Change{{Added: announce("a").Adds}}, heard()); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestBrokenChainOfNoticesIsMissed(t *testing.T) {
+	t.Parallel()
+	for name, command := range map[string][]any{
+		"a notice was lost":        {"set", "{conclave}:head", "unheard!"},
+		"the data was rolled back": {"del", "{conclave}:head"},
+		"a notice makes no sense":  {"publish", "{conclave}:changes:0", "hello"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			server := storetest.StartRedis(t)
+			s := storetest.OpenRedis(t, server.URL)
+			ok(t, s.Commit(t.Context(), announce("a")))
+			heard := storetest.Listen(t, s)
+			server.Do(command...)
+			if changes := heard(); !slices.ContainsFunc(changes, missed) {
+				t.Errorf("heard %v, want Missed", changes)
+			}
+			recovers(t, s)
+		})
+	}
+}
+
+func TestResentRefusalStaysRefused(t *testing.T) {
+	t.Parallel()
+	s := storetest.Redis(t)
+	ok(t, s.Commit(t.Context(), announce("a")))
+	c := announce("b")
+	c.Expect("a", 0)
+	for range 2 {
+		if err := s.Commit(t.Context(), c); !errors.Is(err, store.ErrConflict) {
+			t.Errorf("got %v, want ErrConflict", err)
+		}
+		ok(t, s.Commit(t.Context(), &store.Commit{Deletes: []string{"a"}}))
+	}
+}
+
+func TestExportThatRedisForgotFails(t *testing.T) {
+	t.Parallel()
+	server := storetest.StartRedis(t)
+	s := storetest.OpenRedis(t, server.URL)
+	ok(t, s.Commit(t.Context(), announce("a")))
+	wantUnavailable(t, s.Export(t.Context(), func(string, []byte) error {
+		server.Do("flushall")
+		return nil
+	}, func(store.Entry) error { return nil }))
+}
+
+// relay stands between a store and its Redis. It passes on each reply for which pass returns true.
+func relay(t *testing.T, server *storetest.RedisServer, pass func(client net.Conn, reply string) bool) (url string) {
+	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	ok(t, err)
+	var group sync.WaitGroup
+	t.Cleanup(func() { _ = listener.Close(); group.Wait() })
+	group.Go(func() {
+		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
+			upstream, err := (&net.Dialer{}).DialContext(t.Context(), "tcp", server.Addr)
+			if err != nil {
+				_ = client.Close()
+				continue
+			}
+			group.Go(func() { _, _ = io.Copy(upstream, client); _ = upstream.Close() })
+			group.Go(func() {
+				defer client.Close()
+				reply := make([]byte, 1<<16)
+				for n, err := upstream.Read(reply); err == nil; n, err = upstream.Read(reply) {
+					if pass(client, string(reply[:n])) {
+						_, _ = client.Write(reply[:n])
+					}
+				}
+			})
+		}
+	})
+	return "redis://" + listener.Addr().String()
+}
+
+func TestSilentRedisIsUnavailable(t *testing.T) {
+	t.Parallel()
+	var silent atomic.Bool
+	s := openImpatient(t, relay(t, storetest.StartRedis(t), func(net.Conn, string) bool { return !silent.Load() }))
+	silent.Store(true)
+	var callers sync.WaitGroup
+	for range 1000 {
+		callers.Go(func() { wantUnavailable(t, s.Commit(t.Context(), announce("a"))) })
+	}
+	wantUnavailable(t, s.Sync(t.Context()))
+	callers.Wait()
+	silent.Store(false)
+	recovers(t, s)
+}
+
+func TestSilentSubscriptionIsReplaced(t *testing.T) {
+	t.Parallel()
+	var armed atomic.Bool
+	var dead sync.Map
+	s := openImpatient(t, relay(t, storetest.StartRedis(t), func(client net.Conn, reply string) bool {
+		if strings.Contains(reply, "message") && armed.CompareAndSwap(true, false) {
+			dead.Store(client, true)
+		}
+		_, silent := dead.Load(client)
+		return !silent
+	}))
+	heard := storetest.Listen(t, s)
+	armed.Store(true)
+	ok(t, s.Commit(t.Context(), announce("a")))
+	if changes := heard(); !slices.ContainsFunc(changes, missed) {
+		t.Errorf("heard %v, want Missed", changes)
+	}
+	recovers(t, s)
+}
