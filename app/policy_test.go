@@ -117,9 +117,9 @@ func TestPathRulesSetTheQuorum(t *testing.T) {
 		change githubsim.Change
 		quorum int
 	}{
-		"only docs":            {githubsim.Write("docs/a.md", "a"), 0},
-		"docs and code":        {githubsim.Change{Files: githubsim.Files{"docs/a.md": "a", "a.go": "a"}}, 2},
-		"moved out of auth":    {githubsim.Change{Files: githubsim.Files{"docs/key.go": key}, Delete: []string{"auth/key.go"}}, 3},
+		"only docs":              {githubsim.Write("docs/a.md", "a"), 0},
+		"docs and code":          {githubsim.Change{Files: githubsim.Files{"docs/a.md": "a", "a.go": "a"}}, 2},
+		"moved out of auth":      {githubsim.Change{Files: githubsim.Files{"docs/key.go": key}, Delete: []string{"auth/key.go"}}, 3},
 		"more than GitHub lists": {githubsim.Change{Files: flood}, 3},
 	} {
 		pull := simtest.Open(t, b.Repo, githubsim.PullOptions{Change: c.change})

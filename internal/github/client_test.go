@@ -37,7 +37,7 @@ func TestWhetherAFailedWriteMayBeStored(t *testing.T) {
 	for name, tt := range tests {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			_, err := scripted(t, Config{}, tt.answer).CreateComment(t.Context(), 7, "hello")
+			_, err := scripted(t, Config{}, tt.answer).Reply(t.Context(), 7, 1, "hello")
 			if text := fmt.Sprint(err); Refused(err) != tt.refused || !strings.Contains(text, tt.text) || strings.Contains(text, "token-") {
 				t.Errorf("got %v, refused: %v", err, Refused(err))
 			}
@@ -49,7 +49,7 @@ func TestAWriteThatNeverLeftIsRefused(t *testing.T) {
 	t.Parallel()
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	_, err := scripted(t, Config{}, reply(201, `{"id":1}`)).CreateComment(ctx, 7, "hello")
+	_, err := scripted(t, Config{}, reply(201, `{"id":1}`)).Reply(ctx, 7, 1, "hello")
 	wantErr(t, err, context.Canceled)
 	same(t, Refused(err), true)
 

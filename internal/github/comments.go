@@ -64,7 +64,7 @@ func bodyOf(text string) bodyJSON { return bodyJSON{clip(text, maxText)} }
 
 // CreateComment comments on a pull request or issue, and returns the comment's id.
 func (r Repo) CreateComment(ctx context.Context, number int, body string) (int64, error) {
-	return r.create(ctx, r.path("/issues/%d/comments", number), bodyOf(body))
+	return r.tell(ctx, r.path("/issues/%d/comments", number), bodyOf(body))
 }
 
 // EditComment replaces an issue comment's body. One that was deleted is ErrNotFound.

@@ -157,15 +157,15 @@ func TestWritesToGitHubComArePaced(t *testing.T) {
 				}
 				var callers sync.WaitGroup
 				for i := range 4 {
-					callers.Go(func() { must(apps[i%len(apps)].Repo(5, 0, "acme/shop").CreateComment(t.Context(), 1, "x")) })
+					callers.Go(func() { must(apps[i%len(apps)].Repo(5, 0, "acme/shop").Reply(t.Context(), 1, 1, "x")) })
 				}
 				synctest.Wait()
 				must(apps[0].Repo(5, 0, "acme/shop").Info(t.Context()))
-				must(apps[0].Repo(6, 0, "globex/site").CreateComment(t.Context(), 1, "x"))
+				must(apps[0].Repo(6, 0, "globex/site").Reply(t.Context(), 1, 1, "x"))
 
 				hurried, cancel := context.WithTimeout(t.Context(), time.Millisecond)
 				defer cancel()
-				same(t, Refused(errOf(apps[0].Repo(5, 0, "acme/shop").CreateComment(hurried, 1, "x"))), true)
+				same(t, Refused(errOf(apps[0].Repo(5, 0, "acme/shop").Reply(hurried, 1, 1, "x"))), true)
 				callers.Wait()
 				same(t, sent, map[string][]float64{"POST acme": {0, 1, 2, 3}, "GET acme": {0}, "POST globex": {0}})
 			})

@@ -115,6 +115,15 @@ func (r Repo) create(ctx context.Context, path string, body any) (int64, error) 
 	return made.ID, err
 }
 
+// tell is create for words about a pull request. A write goes by name, so it first makes sure that the name has not
+// passed to another repository, whose pull request of that number would get them.
+func (r Repo) tell(ctx context.Context, path string, body any) (int64, error) {
+	if err := r.visible(ctx); err != nil {
+		return 0, unsentError{err}
+	}
+	return r.create(ctx, path, body)
+}
+
 // escapePath escapes a name whose slashes are to stay.
 func escapePath(name string) string {
 	return strings.Join(each(strings.Split(name, "/"), escapeSegment), "/")

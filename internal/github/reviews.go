@@ -33,7 +33,7 @@ func (c InlineComment) draft() *gh.DraftReviewComment {
 
 // CreateReview posts a review and returns its id. One comment outside the diff makes all of it ErrInvalid.
 func (r Repo) CreateReview(ctx context.Context, number int, review NewReview) (int64, error) {
-	return r.create(ctx, r.path("/pulls/%d/reviews", number), gh.PullRequestReviewRequest{
+	return r.tell(ctx, r.path("/pulls/%d/reviews", number), gh.PullRequestReviewRequest{
 		CommitID: optional(review.CommitID), Body: new(clip(review.Body, maxText)), Event: new("COMMENT"),
 		Comments: each(review.Comments, InlineComment.draft),
 	})
