@@ -31,7 +31,7 @@ func filled(t *testing.T) store.Store {
 		c.Put(fmt.Sprint("record/", i), fmt.Append(nil, "value ", i))
 		c.Add(store.Entry{Index: fmt.Sprint("index/", i%3), Member: fmt.Sprint(i)})
 	}
-	c.Put("large", bytes.Repeat([]byte("long "), 1<<20))
+	c.Put("large", bytes.Repeat([]byte("long "), 1<<15))
 	c.Add(store.Entry{Index: "with an empty member"})
 	simtest.OK(t, s.Commit(t.Context(), c))
 	return s

@@ -131,12 +131,22 @@ func (p *pass) pulls(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	var open []int
 	for i := range slices.Backward(pulls) {
 		if pull := &pulls[i]; !pull.UpdatedAt.Before(p.last.Since) {
 			p.next.Pulls = later(p.next.Pulls, pull.UpdatedAt)
 			if err := unlessMoot(p.pull(ctx, pull)); err != nil {
 				return err
 			}
+			if pull.Open() {
+				open = append(open, pull.Number)
+			}
+		}
+	}
+	// Reviews come last: they take a call each, and on a shaky GitHub one that fails must not hide a later push.
+	for _, number := range open {
+		if err := unlessMoot(p.reviewsOf(ctx, number)); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -150,14 +160,9 @@ func (p *pass) pull(ctx context.Context, listed *github.Pull) error {
 	}
 	// A later time is news by itself: without it, a delivery from in between would pass for the latest word.
 	if len(known) == 0 || listed.UpdatedAt.After(known[0].Pull.UpdatedAt) || !consensus.SameStanding(&known[0].Pull, &news.Pull) || known[0].Pull.Title != listed.Title {
-		if _, err := p.Reviews.Observe(ctx, p.repo.ID, news, nil); err != nil {
-			return err
-		}
+		_, err = p.Reviews.Observe(ctx, p.repo.ID, news, nil)
 	}
-	if news.Pull.Closed {
-		return nil
-	}
-	return p.reviewsOf(ctx, listed.Number)
+	return err
 }
 
 // objections looks at the threads that wait for a review's dismissal, which need not touch the pull request.
