@@ -67,5 +67,5 @@ func (f *Flow) finish(w http.ResponseWriter, r *http.Request) {
 		show(w, http.StatusBadGateway, page{Problem: err.Error() + ". Reload this page to try again."})
 		return
 	}
-	http.Redirect(w, r, app.InstallURL(), http.StatusSeeOther)
+	http.Redirect(w, r, app.InstallURL(), http.StatusSeeOther) //nolint:gosec // the address is from GitHub's answer, not the request
 }

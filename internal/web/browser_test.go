@@ -11,6 +11,8 @@ import (
 	"github.com/conclave/conclave/internal/githubsim"
 	"github.com/conclave/conclave/internal/githubsim/simtest"
 	"github.com/conclave/conclave/internal/testbed"
+	"github.com/conclave/conclave/internal/wire"
+	"github.com/conclave/conclave/thread"
 )
 
 // signIn goes through GitHub from a page of the console.
@@ -128,5 +130,31 @@ func TestBrowserKeepsAnothersRepositoryOutOfPagesAndTheFeed(t *testing.T) {
 			t.Errorf("%s shows:\n%s", b.URL(), text)
 		}
 		b.Visit(r.URL + path)
+	}
+}
+
+func TestBrowserShowsAHuntAsTextAndItsStuckFixAsSuch(t *testing.T) {
+	r := start(t, testbed.Options{Policy: "autofix: true\ntrigger: label"})
+	const script = "<script>window.ran=1</script>"
+	hunter := r.Join("hunter", thread.Grant{Roles: []thread.Role{thread.RoleHunter, thread.RoleFixer}})
+	validator := r.Join("validator", thread.Grant{Roles: []thread.Role{thread.RoleValidator}})
+	turn := func(h *testbed.Harness, kind thread.Kind, submission any) {
+		_, err := h.Submit(t.Context(), h.Take(kind).ID, submission)
+		simtest.OK(t, err)
+	}
+	_, err := r.Admin.StartHunt(t.Context(), wire.HuntRequest{Repo: "acme/shop", Prompt: script})
+	simtest.OK(t, err)
+	turn(hunter, thread.KindHunt, thread.HuntSubmission{Findings: []thread.HuntedFinding{
+		{Severity: thread.Major, Title: script, Body: script, Evidence: "[see](javascript:window.ran=1)", Path: script},
+	}})
+	turn(validator, thread.KindValidate, thread.Validation{Real: new(true), Reason: script})
+	turn(hunter, thread.KindFix, thread.FixSubmission{Note: script, Files: []thread.FileChange{{Path: "new.txt", Content: new("")}}})
+	b := browsertest.Start(t)
+	signIn(b, r.URL+"/hunts?show=attention", reader)
+	b.WaitText("Not merged")
+	b.Click(".finding summary")
+	b.WaitText(script)
+	if got := b.Eval(`[window.ran, document.querySelectorAll("main script, [href^=javascript], main form[method=post]").length]`); got != ",0" {
+		t.Errorf("scripts run, and foreign elements or an admin's forms: %s", got)
 	}
 }
