@@ -46,7 +46,7 @@ check: lint tidy test ## Lint, tidy and test
 test-valkey: ## Run the tests of the Redis store, backups and faults on Valkey
 	scripts/test-valkey.sh
 
-faults: ## The long run of the fault suite, about ten minutes (Linux; ARGS, such as -seed 7)
+faults: ## The long run of the fault suite (Linux; ARGS, such as -seed 7)
 	@scripts/setup.sh redis-server
 	go test -count 1 -timeout 1h -v ./internal/faults -operations 100000 -rounds 16 $(ARGS)
 

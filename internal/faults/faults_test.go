@@ -111,10 +111,20 @@ type fault struct {
 func (w *world) strike(random *rand.Rand, faults []fault, again func(round int) bool) {
 	for round := 0; again(round); round++ {
 		for _, i := range random.Perm(len(faults)) {
-			time.Sleep(between(random, 300, 1200))
+			w.breathe(random)
 			faults[i].strike(random)
 			w.locked(func() { w.struck[faults[i].name]++ })
 		}
+	}
+}
+
+// breathe lets work get going again. In a long run that takes some operations too, or on a slow machine the faults
+// would strike a server that has done nothing since the last.
+func (w *world) breathe(random *rand.Rand) {
+	enough, atMost := w.answered.Load()+300, time.Now().Add(5*time.Second)
+	time.Sleep(between(random, 300, 1200))
+	for long() && w.answered.Load() < enough && time.Now().Before(atMost) {
+		time.Sleep(50 * time.Millisecond)
 	}
 }
 
