@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/conclave/conclave/gate"
 	"github.com/conclave/conclave/thread"
 )
 
@@ -77,63 +76,6 @@ func startRound(t *thread.Thread, cause thread.Cause, e thread.Event, now time.T
 	t.Record(e, now)
 }
 
-// PushedBy takes in a webhook's word on who pushed a head. It holds however late it comes. [Advance] follows it, to
-// learn whether that makes a harness an author.
-func PushedBy(t *thread.Thread, head, login string) {
-	if login == "" {
-		return
-	}
-	addLogins(t, login)
-	if slices.Contains(t.Unproven, head) {
-		t.Unproven, t.Terms.Read = slices.DeleteFunc(t.Unproven, func(sha string) bool { return sha == head }), false
-	}
-	for i := range t.Rounds {
-		if round := &t.Rounds[i]; round.HeadSHA == head && round.Pusher == "" {
-			round.Pusher, t.Terms.Read = login, false
-		}
-	}
-}
-
-// Missed takes in that a push replaced a head which the thread never heard of, so that its pusher is not known.
-func Missed(t *thread.Thread, head string) {
-	if t.LastRoundAt(head) == 0 && !slices.Contains(t.Unproven, head) {
-		t.Unproven, t.Terms.Read = append(t.Unproven, head), false
-	}
-}
-
-// WrittenBy takes in the authors of the pull request's commits, who stand in for a pusher that is not known. Anybody
-// can put a name on a commit, so they prove who pushed only if GitHub has verified them all.
-func WrittenBy(t *thread.Thread, logins []string, verified bool) {
-	addLogins(t, logins...)
-	t.Credited = t.Pull.HeadSHA
-	if verified && len(t.Unproven) > 0 {
-		t.Unproven, t.Terms.Read = nil, false
-	}
-}
-
-func addLogins(t *thread.Thread, logins ...string) {
-	for _, login := range logins {
-		if login != "" && !t.HasLogin(login) {
-			t.Logins = append(t.Logins, strings.ToLower(login))
-			t.Terms.Read = false // a rule for one author may no longer apply
-		}
-	}
-}
-
-// Apply sets the terms of the current round.
-func Apply(t *thread.Thread, terms thread.Terms, now time.Time) {
-	old, wasExempt := t.Terms, Exempt(t) != ""
-	t.Terms = terms
-	if wasExempt && Exempt(t) == "" || old.Problem != "" && terms.Problem == "" {
-		t.ActiveAt = now
-	}
-	if old.Source != terms.Source || old.Quorum != terms.Quorum || old.Outsider != terms.Outsider {
-		detail := fmt.Sprintf("policy=%s quorum=%d block_on=%s outsider=%t %s", terms.Source, terms.Quorum, terms.BlockOn, terms.Outsider, terms.Problem)
-		t.Record(thread.Event{Type: thread.PolicyApplied, Detail: strings.TrimSpace(detail)}, now)
-	}
-	conclude(t, "", now)
-}
-
 // Relocate takes in a repository's new name or installation, or that the App has lost or regained it.
 func Relocate(t *thread.Thread, repo string, installation int64, uninstalled bool, now time.Time) {
 	if t.Pull.Repo == repo && t.Pull.Installation == installation && t.Uninstalled == uninstalled {
@@ -145,26 +87,4 @@ func Relocate(t *thread.Thread, repo string, installation int64, uninstalled boo
 	t.Pull.Repo, t.Pull.Installation, t.Uninstalled = repo, installation, uninstalled
 	t.Record(thread.Event{Type: thread.PullChanged, Detail: fmt.Sprintf("repo=%s uninstalled=%t", repo, uninstalled)}, now)
 	conclude(t, "", now)
-}
-
-// Carriable lists the last round's approvals that a push with the very same diff would keep, as indexes of Reviews.
-func Carriable(t *thread.Thread, roster *thread.Roster) []int {
-	last, round := t.Round()-1, t.Current()
-	if last == 0 || round.Cause != thread.Pushed || round.BaseRef != t.RoundAt(last).BaseRef || len(round.Carried) > 0 {
-		return nil
-	}
-	var approvals []int
-	g := gate.Evaluate(t, t.Round())
-	for _, v := range voices(t, last, &g) {
-		if v.Approves && roster.Separate(v.Review.Harness, t.Authors) {
-			approvals = append(approvals, v.index)
-		}
-	}
-	return approvals
-}
-
-// Carry counts approvals from Carriable in the current round. Apply follows it.
-func Carry(t *thread.Thread, approvals []int, now time.Time) {
-	t.Current().Carried = approvals
-	t.Record(thread.Event{Type: thread.RoundCarried, Detail: fmt.Sprintf("the diff is unchanged; %d approvals are kept", len(approvals))}, now)
 }

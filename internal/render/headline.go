@@ -2,7 +2,6 @@ package render
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/conclave/conclave/consensus"
 	"github.com/conclave/conclave/thread"
@@ -72,25 +71,4 @@ func progress(t *thread.Thread, j *consensus.Judgement) string {
 		awaited = Count(len(j.Gate.Blocking), "open finding") + "; " + awaited
 	}
 	return fmt.Sprintf("%d of %s; %s", len(j.Approvals), Count(t.Terms.Quorum, "approval"), awaited)
-}
-
-// Count is a number with its noun.
-func Count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
-const maxListed = 8
-
-// List joins names as a sentence does.
-func List(names []string) string {
-	switch n := len(names); {
-	case n > maxListed:
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:maxListed], ", "), n-maxListed)
-	case n > 1:
-		return strings.Join(names[:n-1], ", ") + " and " + names[n-1]
-	}
-	return strings.Join(names, "")
 }

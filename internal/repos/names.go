@@ -11,6 +11,13 @@ import (
 	"github.com/conclave/conclave/thread"
 )
 
+const (
+	// nameIndex has "name id" for every name that a repository has had, in lower case; presentIndex for its present one.
+	nameIndex      = "repo-names"
+	presentIndex   = "repos"
+	installedIndex = "installed/"
+)
+
 func nameMember(name string, id int64) string {
 	return strings.ToLower(name) + " " + strconv.FormatInt(id, 10)
 }
@@ -102,4 +109,9 @@ func (s *Service) Find(ctx context.Context, scope *thread.Grant, name string) (*
 		return nil, errNotInstalled(name)
 	}
 	return r, nil
+}
+
+// errNotInstalled is also the answer for a repository outside the caller's scope.
+func errNotInstalled(name string) error {
+	return thread.Refuse(thread.NotFound, "%s is not in your scope, or the App is not installed on it; check both", name)
 }

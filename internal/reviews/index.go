@@ -2,9 +2,7 @@ package reviews
 
 import (
 	"context"
-	"fmt"
 	"iter"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -14,7 +12,6 @@ import (
 	"github.com/conclave/conclave/internal/repos"
 	"github.com/conclave/conclave/internal/store"
 	"github.com/conclave/conclave/internal/turns"
-	"github.com/conclave/conclave/thread"
 )
 
 const (
@@ -34,17 +31,6 @@ func stateIndex(state consensus.State, repoID int64) string {
 func listedID(member string) string {
 	_, id, _ := strings.Cut(member, "_")
 	return id
-}
-
-// Commit names a commit of a repository. It is the key of its job in jobs.Checks.
-func Commit(repoID int64, sha string) string { return strconv.FormatInt(repoID, 10) + "/" + sha }
-
-// CheckKey is the key of the record of what has been published on a Commit.
-func CheckKey(commit string) string { return "check/" + commit }
-
-// CheckProblem is the part of that record which the API shows.
-type CheckProblem struct {
-	Problem string `json:"problem,omitempty"` // why GitHub refused the last write
 }
 
 // entries derives all of a thread's index entries.
@@ -74,58 +60,6 @@ func entries(j *Judged, now time.Time) []store.Entry {
 	return all
 }
 
-// scoreEvery lets a thread's changes in that time share one job for the scoreboard.
-const scoreEvery = 10 * time.Second
-
-// progressWait lets the next reviewer have its turn before GitHub hears of the last, and a quick one spare a write.
-const progressWait = 250 * time.Millisecond
-
-// followUps are the jobs that bring GitHub, the scoreboard and the hunt that a thread belongs to in line with a change.
-func followUps(tx *Tx, j *Judged) []store.Entry {
-	group, head := repos.Group(tx.Pull.Installation), Commit(tx.Pull.RepoID, tx.Pull.HeadSHA)
-	wasGreen := tx.was.reason == consensus.Consensus || tx.was.reason == consensus.Override
-	var marks []store.Entry
-	switch {
-	case !j.Green() && (wasGreen && tx.was.head == tx.Pull.HeadSHA || tx.published):
-		marks = append(marks, jobs.Urgent(jobs.Checks, group, head, tx.Now))
-	case tx.was.turn != nil && tx.was.round == tx.Round() && tx.was.reason == consensus.InReview && j.Reason == consensus.Waiting:
-		marks = append(marks, jobs.Soon(jobs.Checks, group, head, tx.Now, progressWait))
-	default:
-		marks = append(marks, jobs.Mark(jobs.Checks, group, head, tx.Now))
-	}
-	if tx.was.head != "" && tx.was.head != tx.Pull.HeadSHA {
-		marks = append(marks, jobs.Mark(jobs.Checks, group, Commit(tx.Pull.RepoID, tx.was.head), tx.Now))
-	}
-	for _, sha := range tx.MergeGroups {
-		marks = append(marks, jobs.Urgent(jobs.Checks, group, Commit(tx.Pull.RepoID, sha), tx.Now))
-	}
-	if len(tx.Findings) > 0 {
-		marks = append(marks, jobs.Mark(jobs.Comments, group, tx.ID(), tx.Now))
-	}
-	if len(tx.Reviews) > 0 {
-		marks = append(marks, jobs.Timer(jobs.Scores, "", tx.ID(), tx.Now.Truncate(scoreEvery).Add(scoreEvery)))
-	}
-	if tx.Origin != nil {
-		marks = append(marks, jobs.Mark(jobs.Hunts, group, tx.Origin.Finding, tx.Now))
-	}
-	return marks
-}
-
-// OnCommit loads the threads whose head is a Commit, by number.
-func (s *Service) OnCommit(ctx context.Context, commit string) ([]*Judged, error) {
-	members, err := s.Store.Range(ctx, store.Prefixed(commitIndex, commit+" "))
-	if err != nil {
-		return nil, fmt.Errorf("list the threads on %s: %w", commit, err)
-	}
-	for i, member := range members {
-		members[i] = member[len(commit)+1:]
-	}
-	all, err := s.Load(ctx, members...)
-	all = slices.DeleteFunc(all, func(j *Judged) bool { return Commit(j.Pull.RepoID, j.Pull.HeadSHA) != commit })
-	slices.SortFunc(all, func(a, b *Judged) int { return a.Pull.Number - b.Pull.Number })
-	return all, err
-}
-
 // Objected lists the pull requests of a repository that only a maintainer's objection holds back.
 func (s *Service) Objected(ctx context.Context, repoID int64) iter.Seq2[int, error] {
 	prefix := strconv.FormatInt(repoID, 10) + "-"
@@ -144,14 +78,8 @@ func (s *Service) Count(ctx context.Context, state consensus.State, repoID int64
 	return s.Store.Count(ctx, stateIndex(state, repoID))
 }
 
-// Hunted is the finding that a commit was made to fix. It is stored at OriginKey before the commit is on any branch,
-// so that the fixer is an author of the thread from its first moment.
-type Hunted struct {
-	Origin  thread.Origin        `json:"origin"`
-	Finding thread.HuntedFinding `json:"finding"`
+func listedRepo(member string) int64 {
+	digits, _, _ := strings.Cut(listedID(member), "-")
+	id, _ := strconv.ParseInt(digits, 10, 64) // the server wrote it
+	return id
 }
-
-// OriginKey is the key of a Commit's Hunted.
-func OriginKey(commit string) string { return "origin/" + commit }
-
-func huntedKey(t *thread.Thread) string { return Key(t.ID()) + "/hunted" }

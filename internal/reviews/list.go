@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/conclave/conclave/consensus"
@@ -124,10 +123,4 @@ func (s *Service) candidates(ctx context.Context, caller *roster.Caller, q wire.
 		ids = append(ids, listedID(member))
 	}
 	return ids, cursor, nil
-}
-
-func listedRepo(member string) int64 {
-	digits, _, _ := strings.Cut(listedID(member), "-")
-	id, _ := strconv.ParseInt(digits, 10, 64) // the server wrote it
-	return id
 }

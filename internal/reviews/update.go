@@ -112,8 +112,3 @@ func (s *Service) commit(ctx context.Context, tx *Tx, j *Judged) error {
 	}
 	return nil
 }
-
-// shows reports whether an event can change what GitHub should show. A claim does not, which spares a write a turn.
-func shows(e thread.Event) bool {
-	return e.Type != thread.TurnClaimed && e.Type != thread.TurnPlaced && e.Type != thread.PlacementExpired
-}

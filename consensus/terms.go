@@ -1,0 +1,46 @@
+package consensus
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/conclave/conclave/gate"
+	"github.com/conclave/conclave/thread"
+)
+
+// Apply sets the terms of the current round.
+func Apply(t *thread.Thread, terms thread.Terms, now time.Time) {
+	old, wasExempt := t.Terms, Exempt(t) != ""
+	t.Terms = terms
+	if wasExempt && Exempt(t) == "" || old.Problem != "" && terms.Problem == "" {
+		t.ActiveAt = now
+	}
+	if old.Source != terms.Source || old.Quorum != terms.Quorum || old.Outsider != terms.Outsider {
+		detail := fmt.Sprintf("policy=%s quorum=%d block_on=%s outsider=%t %s", terms.Source, terms.Quorum, terms.BlockOn, terms.Outsider, terms.Problem)
+		t.Record(thread.Event{Type: thread.PolicyApplied, Detail: strings.TrimSpace(detail)}, now)
+	}
+	conclude(t, "", now)
+}
+
+// Carriable lists the last round's approvals that a push with the very same diff would keep, as indexes of Reviews.
+func Carriable(t *thread.Thread, roster *thread.Roster) []int {
+	last, round := t.Round()-1, t.Current()
+	if last == 0 || round.Cause != thread.Pushed || round.BaseRef != t.RoundAt(last).BaseRef || len(round.Carried) > 0 {
+		return nil
+	}
+	var approvals []int
+	g := gate.Evaluate(t, t.Round())
+	for _, v := range voices(t, last, &g) {
+		if v.Approves && roster.Separate(v.Review.Harness, t.Authors) {
+			approvals = append(approvals, v.index)
+		}
+	}
+	return approvals
+}
+
+// Carry counts approvals from Carriable in the current round. Apply follows it.
+func Carry(t *thread.Thread, approvals []int, now time.Time) {
+	t.Current().Carried = approvals
+	t.Record(thread.Event{Type: thread.RoundCarried, Detail: fmt.Sprintf("the diff is unchanged; %d approvals are kept", len(approvals))}, now)
+}

@@ -1,0 +1,47 @@
+package intake
+
+import (
+	"context"
+
+	"github.com/conclave/conclave/internal/jobs"
+	"github.com/conclave/conclave/internal/repos"
+	"github.com/conclave/conclave/internal/store"
+	"github.com/conclave/conclave/webhook"
+)
+
+// handle acts on a delivery, and passes its last commit to finish.
+func (in *Intake) handle(ctx context.Context, d *webhook.Delivery, finish func(*store.Commit)) error {
+	c := &store.Commit{}
+	if d.Repo.ID == 0 { // of an installation, whose present state GitHub lists
+		c.Add(installationSweep(d.Installation, in.Store.Now()))
+		// A permission or the access that its jobs lacked may be there now.
+		if err := jobs.Hasten(ctx, in.Store, c, repos.Group(d.Installation), jobs.Refresh, jobs.Checks, jobs.Comments); err != nil {
+			return err
+		}
+	} else {
+		repo, err := in.repoOf(ctx, d)
+		switch {
+		case err != nil:
+		case d.Pull != nil:
+			return in.pullChanged(ctx, repo, d, finish)
+		case d.Event == webhook.EventRepository:
+			_, err = in.Repos.Verify(ctx, repo.ID, d.Repo.FullName)
+		case repo.Gone:
+		case d.Push != nil:
+			err = in.Repos.DefaultBranchMoved(ctx, repo.ID)
+		case d.Comment != nil:
+			err = in.commented(ctx, repo, d.Comment)
+		case d.Review != nil:
+			err = unlessMoot(in.Reviews.ReadObjections(ctx, repo, d.Review.Pull))
+		case d.Rerun != nil:
+			err = in.rerun(ctx, repo, d)
+		case d.MergeGroup != nil:
+			err = in.Publisher.MergeGroup(ctx, repo, d.MergeGroup.HeadSHA, d.MergeGroup.HeadRef)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	finish(c)
+	return in.Store.Commit(ctx, c)
+}

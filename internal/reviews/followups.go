@@ -1,0 +1,53 @@
+package reviews
+
+import (
+	"time"
+
+	"github.com/conclave/conclave/consensus"
+	"github.com/conclave/conclave/internal/jobs"
+	"github.com/conclave/conclave/internal/repos"
+	"github.com/conclave/conclave/internal/store"
+	"github.com/conclave/conclave/thread"
+)
+
+// scoreEvery lets a thread's changes in that time share one job for the scoreboard.
+const scoreEvery = 10 * time.Second
+
+// progressWait lets the next reviewer have its turn before GitHub hears of the last, and a quick one spare a write.
+const progressWait = 250 * time.Millisecond
+
+// followUps are the jobs that bring GitHub, the scoreboard and the hunt that a thread belongs to in line with a change.
+func followUps(tx *Tx, j *Judged) []store.Entry {
+	group, head := repos.Group(tx.Pull.Installation), Commit(tx.Pull.RepoID, tx.Pull.HeadSHA)
+	wasGreen := tx.was.reason == consensus.Consensus || tx.was.reason == consensus.Override
+	var marks []store.Entry
+	switch {
+	case !j.Green() && (wasGreen && tx.was.head == tx.Pull.HeadSHA || tx.published):
+		marks = append(marks, jobs.Urgent(jobs.Checks, group, head, tx.Now))
+	case tx.was.turn != nil && tx.was.round == tx.Round() && tx.was.reason == consensus.InReview && j.Reason == consensus.Waiting:
+		marks = append(marks, jobs.Soon(jobs.Checks, group, head, tx.Now, progressWait))
+	default:
+		marks = append(marks, jobs.Mark(jobs.Checks, group, head, tx.Now))
+	}
+	if tx.was.head != "" && tx.was.head != tx.Pull.HeadSHA {
+		marks = append(marks, jobs.Mark(jobs.Checks, group, Commit(tx.Pull.RepoID, tx.was.head), tx.Now))
+	}
+	for _, sha := range tx.MergeGroups {
+		marks = append(marks, jobs.Urgent(jobs.Checks, group, Commit(tx.Pull.RepoID, sha), tx.Now))
+	}
+	if len(tx.Findings) > 0 {
+		marks = append(marks, jobs.Mark(jobs.Comments, group, tx.ID(), tx.Now))
+	}
+	if len(tx.Reviews) > 0 {
+		marks = append(marks, jobs.Timer(jobs.Scores, "", tx.ID(), tx.Now.Truncate(scoreEvery).Add(scoreEvery)))
+	}
+	if tx.Origin != nil {
+		marks = append(marks, jobs.Mark(jobs.Hunts, group, tx.Origin.Finding, tx.Now))
+	}
+	return marks
+}
+
+// shows reports whether an event can change what GitHub should show. A claim does not, which spares a write a turn.
+func shows(e thread.Event) bool {
+	return e.Type != thread.TurnClaimed && e.Type != thread.TurnPlaced && e.Type != thread.PlacementExpired
+}

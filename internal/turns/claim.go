@@ -1,0 +1,57 @@
+package turns
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/conclave/conclave/internal/roster"
+	"github.com/conclave/conclave/internal/wire"
+	"github.com/conclave/conclave/thread"
+)
+
+// Claim takes the next turn on one subject.
+func (s *Service) Claim(ctx context.Context, caller *roster.Caller, subject string, req wire.ClaimRequest) (*wire.Turn, error) {
+	if err := checkTaker(caller, req); err != nil {
+		return nil, err
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	desk := s.deskOf(subject)
+	if desk == nil {
+		return nil, thread.Refuse(thread.NotFound, "nothing has that id; GET /v1/threads lists the threads")
+	}
+	lease := min(s.limits.Lease, s.limits.Budget)
+	if req.LeaseSeconds > 0 && req.LeaseSeconds <= int(lease/time.Second) {
+		lease = time.Duration(req.LeaseSeconds) * time.Second
+	}
+	// The claim outlives its caller, so that a turn taken for one who has hung up is known, and given back.
+	lasting := context.WithoutCancel(ctx)
+	turn, err := desk.Claim(lasting, caller, subject, func(now time.Time) thread.Turn {
+		return thread.Turn{
+			ID: newID(subject, caller.Slug), Harness: caller.Slug, Family: caller.Family, Lease: lease,
+			ClaimedAt: now, ExpiresAt: now.Add(lease), Deadline: now.Add(s.limits.Budget), MaxSteps: s.limits.MaxSteps,
+		}
+	})
+	switch {
+	case err != nil:
+		return nil, err
+	case ctx.Err() != nil:
+		return nil, errors.Join(ctx.Err(), desk.Release(lasting, caller, ID{Text: turn.ID, Subject: subject}, "the caller hung up", true))
+	}
+	if err := s.roster.Seen(ctx, caller.Slug); err != nil {
+		s.log.WarnContext(ctx, "presence was not stored", "error", err)
+	}
+	return turn, nil
+}
+
+func checkTaker(caller *roster.Caller, req wire.ClaimRequest) error {
+	if !caller.Joined {
+		return thread.Refuse(thread.Forbidden, "only a joined harness takes turns; make an invite and join with it")
+	}
+	if req.LeaseSeconds < 0 {
+		return thread.Invalidf("lease_seconds", "must be 1 or more")
+	}
+	return nil
+}
