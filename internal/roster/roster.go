@@ -28,6 +28,7 @@ type Service struct {
 	store     store.Store
 	adminHash string // of the configured admin token, which replaces the stored one
 	cached    atomic.Pointer[Snapshot]
+	decoding  sync.Mutex
 	stamped   sync.Map // slug → when this process last stored that it was seen
 }
 
@@ -66,6 +67,16 @@ func (s *Service) Current(ctx context.Context) (*Snapshot, error) {
 		return nil, fmt.Errorf("read the roster: %w", err)
 	}
 	if stored.Version == known.Version && known.Roster != nil {
+		return known, nil
+	}
+	return s.adopt(stored)
+}
+
+// adopt decodes a version once. A change wakes every long poll at the same moment, and each keeps what it gets.
+func (s *Service) adopt(stored store.Record) (*Snapshot, error) {
+	s.decoding.Lock()
+	defer s.decoding.Unlock()
+	if known := s.cached.Load(); stored.Version == known.Version && known.Roster != nil {
 		return known, nil
 	}
 	doc, err := journal.Open[record](key, stored)
