@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"strconv"
-	"strings"
 
 	"github.com/conclave/conclave/internal/github"
 	"github.com/conclave/conclave/internal/reviews"
@@ -34,25 +33,12 @@ type post struct {
 // draft is a post as it should show. It is edited when its edition changes, not whenever its words would.
 type draft struct{ name, edition, body string }
 
-// A place is one kind of post on GitHub.
-type place struct {
-	list   func(context.Context) ([]github.Comment, error)
-	create func(ctx context.Context, body string) (int64, error)
-	edit   func(ctx context.Context, id int64, body string) error
+// markerOf tells this thread's posts from those of an earlier store's.
+func markerOf(t *thread.Thread) github.Marker {
+	return github.Marker(webhook.OwnMarker + strconv.FormatInt(t.RoundAt(1).StartedAt.UnixMilli(), 36) + " ")
 }
 
-// markerStart is followed by a post's name. It tells this thread's posts from those of an earlier store's.
-func markerStart(t *thread.Thread) string {
-	return webhook.OwnMarker + strconv.FormatInt(t.RoundAt(1).StartedAt.UnixMilli(), 36) + " "
-}
-
-const markerEnd = " -->"
-
-func marked(t *thread.Thread, name, body string) string {
-	return markerStart(t) + name + markerEnd + "\n" + body
-}
-
-// ownPosts lists the App's posts by name. A marker counts only at the very start, where nobody else's text stands.
+// ownPosts lists the App's posts by name.
 func ownPosts(ctx context.Context, gh github.Repo, t *thread.Thread, at place) (map[string]int64, error) {
 	login, err := gh.BotLogin(ctx)
 	if err != nil {
@@ -62,12 +48,10 @@ func ownPosts(ctx context.Context, gh github.Repo, t *thread.Thread, at place) (
 	if err != nil {
 		return nil, fmt.Errorf("look for earlier posts: %w", err)
 	}
-	own, start := map[string]int64{}, markerStart(t)
+	own, marker := map[string]int64{}, markerOf(t)
 	for _, c := range listed {
-		if rest, ok := strings.CutPrefix(c.Body, start); ok && strings.EqualFold(c.Author.Login, login) {
-			if name, _, _ := strings.Cut(rest, markerEnd); own[name] == 0 {
-				own[name] = c.ID
-			}
+		if name, marked := marker.NameIn(c.Body, c.Author, login); marked && own[name] == 0 {
+			own[name] = c.ID
 		}
 	}
 	return own, nil
@@ -139,7 +123,7 @@ func (pc *pullComments) show(ctx context.Context, d draft, at place) error {
 	if err != nil {
 		return err
 	}
-	if body := marked(pc.Thread, d.name, d.body); known.ID != 0 {
+	if body := markerOf(pc.Thread).Mark(d.name, d.body); known.ID != 0 {
 		err = at.edit(held, known.ID, body)
 	} else if known.ID, err = at.create(held, body); github.Refused(err) {
 		delete(pc.ledger.Posts, d.name)
@@ -158,39 +142,4 @@ func (pc *pullComments) show(ctx context.Context, d draft, at place) error {
 func hopeless(err error) bool {
 	status, ok := errors.AsType[*github.StatusError](err)
 	return errors.Is(err, github.ErrNotFound) || errors.Is(err, github.ErrInvalid) || ok && status.Status == http.StatusForbidden
-}
-
-func onPull(gh github.Repo, number int) place {
-	return place{
-		list:   func(ctx context.Context) ([]github.Comment, error) { return gh.Comments(ctx, number) },
-		create: func(ctx context.Context, body string) (int64, error) { return gh.CreateComment(ctx, number, body) },
-		edit:   gh.EditComment,
-	}
-}
-
-// inConversation is the review conversation whose first comment is first. Its list has all conversations.
-func inConversation(gh github.Repo, number int, first int64) place {
-	return place{
-		list:   func(ctx context.Context) ([]github.Comment, error) { return gh.ReviewComments(ctx, number) },
-		create: func(ctx context.Context, body string) (int64, error) { return gh.Reply(ctx, number, first, body) },
-		edit:   gh.EditReviewComment,
-	}
-}
-
-// asReview is a review's body, which is created together with its comments.
-func asReview(gh github.Repo, number int, review github.NewReview) place {
-	return place{
-		list: func(ctx context.Context) (bodies []github.Comment, err error) {
-			listed, err := gh.Reviews(ctx, number)
-			for _, r := range listed {
-				bodies = append(bodies, github.Comment{ID: r.ID, Author: r.Author, Body: r.Body})
-			}
-			return bodies, err
-		},
-		create: func(ctx context.Context, body string) (int64, error) {
-			review.Body = body
-			return gh.CreateReview(ctx, number, review)
-		},
-		edit: func(ctx context.Context, id int64, body string) error { return gh.EditReview(ctx, number, id, body) },
-	}
 }

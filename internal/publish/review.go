@@ -99,7 +99,7 @@ func (pc *pullComments) postReview(ctx context.Context, due []*gate.Standing, an
 			d := pc.findingDraft(s)
 			pc.ledger.Posts[d.name] = post{Shows: d.edition}
 			review.Comments = append(review.Comments, github.InlineComment{
-				Path: s.Path, StartLine: a.first, Line: a.last, Body: marked(pc.Thread, d.name, d.body),
+				Path: s.Path, StartLine: a.first, Line: a.last, Body: markerOf(pc.Thread).Mark(d.name, d.body),
 			})
 		}
 	}
