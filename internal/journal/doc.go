@@ -50,6 +50,30 @@ func Load[T any](ctx context.Context, s store.Store, key string) (*Doc[T], error
 	return Open[T](key, record)
 }
 
+// LoadAll reads records in one call, and leaves out those that are absent.
+func LoadAll[T any](ctx context.Context, s store.Store, ids []string, keyOf func(id string) string) ([]*Doc[T], error) {
+	keys := make([]string, len(ids))
+	for i, id := range ids {
+		keys[i] = keyOf(id)
+	}
+	records, err := s.Get(ctx, keys...)
+	if err != nil {
+		return nil, err
+	}
+	docs := make([]*Doc[T], 0, len(keys))
+	for i, record := range records {
+		if record.Version == 0 {
+			continue
+		}
+		doc, err := Open[T](keys[i], record)
+		if err != nil {
+			return nil, err
+		}
+		docs = append(docs, doc)
+	}
+	return docs, nil
+}
+
 // Stage adds the record as it now is to c, with its events and index entries, on condition that nobody has changed
 // it since it was read. It reports whether anything differs. The Doc then stands for what c will store.
 func (d *Doc[T]) Stage(c *store.Commit, events []thread.Event, entries []store.Entry) (bool, error) {

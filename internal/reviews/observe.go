@@ -25,7 +25,7 @@ type News struct {
 func PullOf(p *github.Pull) thread.Pull {
 	return thread.Pull{
 		Number: p.Number, Title: p.Title, Body: thread.Prose(p.Body), Author: p.Author.Login, HeadSHA: p.HeadSHA,
-		BaseRef: p.BaseRef, BaseTip: p.BaseSHA, Fork: p.HeadRepoID != p.RepoID, ForkOwner: p.HeadOwner, Draft: p.Draft,
+		BaseRef: p.BaseRef, BaseTip: p.BaseSHA, Fork: p.Fork(), ForkOwner: p.HeadOwner, Draft: p.Draft,
 		Closed: p.State == "closed", Merged: p.Merged, Labels: p.Labels, UpdatedAt: p.UpdatedAt,
 	}
 }

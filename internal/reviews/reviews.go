@@ -89,23 +89,12 @@ func (s *Service) Load(ctx context.Context, ids ...string) ([]*Judged, error) {
 	if err != nil {
 		return nil, err
 	}
-	keys := make([]string, len(ids))
-	for i, id := range ids {
-		keys[i] = Key(id)
-	}
-	records, err := s.Store.Get(ctx, keys...)
+	docs, err := journal.LoadAll[record](ctx, s.Store, ids, Key)
 	if err != nil {
 		return nil, fmt.Errorf("read threads: %w", err)
 	}
 	var all []*Judged
-	for i, stored := range records {
-		if stored.Version == 0 {
-			continue
-		}
-		doc, err := journal.Open[record](keys[i], stored)
-		if err != nil {
-			return nil, err
-		}
+	for _, doc := range docs {
 		t := &doc.Value.Thread
 		if err := s.Turns.Look(ctx, &t.Turns, true); err != nil {
 			return nil, err
