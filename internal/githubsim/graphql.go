@@ -9,9 +9,6 @@ import (
 	"strings"
 )
 
-// object is a node of a GraphQL answer, whose shape differs from query to query.
-type object = map[string]any
-
 // graphQLRequest is read by its arguments, not parsed: only reviewThreads and (un)resolveReviewThread exist here, and
 // they answer with a fixed set of fields.
 type graphQLRequest struct {
@@ -37,23 +34,23 @@ func (c *call) graphQL() (any, error) {
 	if err := c.decode(&q); err != nil {
 		return nil, err
 	}
-	var data object
+	var data graphQLData
 	err := error(invalid("only reviewThreads, resolveReviewThread and unresolveReviewThread are simulated"))
 	if id := q.argument("resolveReviewThread", "threadId"); id != "" {
-		data, err = c.setResolved("resolveReviewThread", id, true)
+		data.Resolve, err = c.setResolved(id, true)
 	} else if id := q.argument("unresolveReviewThread", "threadId"); id != "" {
-		data, err = c.setResolved("unresolveReviewThread", id, false)
+		data.Unresolve, err = c.setResolved(id, false)
 	} else if strings.Contains(q.Query, "reviewThreads") {
-		data, err = c.reviewThreads(q)
+		data.Repository, err = c.reviewThreads(q)
 	}
 	if err != nil {
 		kind := cmp.Or(map[int]string{403: "FORBIDDEN", 404: "NOT_FOUND"}[asRefusal(err).status], "UNPROCESSABLE")
-		return object{"data": nil, "errors": []object{{"type": kind, "message": err.Error()}}}, nil
+		return graphQLAnswer{Errors: []graphQLError{{kind, err.Error()}}}, nil
 	}
-	return object{"data": data}, nil
+	return graphQLAnswer{Data: &data}, nil
 }
 
-func (c *call) reviewThreads(q graphQLRequest) (object, error) {
+func (c *call) reviewThreads(q graphQLRequest) (*repositoryNode, error) {
 	r := c.names[strings.ToLower(q.argument("repository", "owner")+"/"+q.argument("repository", "name"))]
 	number, _ := strconv.Atoi(q.argument("pullRequest", "number"))
 	size, _ := strconv.Atoi(q.argument("reviewThreads", "first"))
@@ -70,15 +67,16 @@ func (c *call) reviewThreads(q graphQLRequest) (object, error) {
 	p := r.pulls[number]
 	threads := filter(p.comments(true), func(m Comment) bool { return m.InReplyTo == 0 && m.ID > after })
 	var cursor string
-	nodes := mapped(firstN(threads, size), func(m Comment) object {
+	var answer repositoryNode
+	connection := &answer.PullRequest.ReviewThreads
+	connection.Nodes = mapped(firstN(threads, size), func(m Comment) threadNode {
 		cursor = strconv.FormatInt(m.ID, 10)
-		return object{
-			"id": fmt.Sprintf(threadID, r.id, m.ID), "isResolved": m.Resolved, "isOutdated": p.outdates(m),
-			"comments": object{"nodes": []object{{"fullDatabaseId": cursor}}},
-		}
+		node := threadNode{threadState: threadState{fmt.Sprintf(threadID, r.id, m.ID), m.Resolved}, IsOutdated: p.outdates(m)}
+		node.Comments.Nodes = []commentNode{{cursor}}
+		return node
 	})
-	connection := object{"nodes": nodes, "pageInfo": object{"hasNextPage": len(threads) > size, "endCursor": orNull(cursor)}}
-	return object{"repository": object{"pullRequest": object{"reviewThreads": connection}}}, nil
+	connection.PageInfo = pageInfo{len(threads) > size, orNull(cursor)}
+	return &answer, nil
 }
 
 // outdates reports whether the comment's file has changed since.
@@ -90,7 +88,7 @@ func (p *pull) outdates(m Comment) bool {
 
 const threadID = "PRRT_%d_%d"
 
-func (c *call) setResolved(mutation, id string, resolved bool) (object, error) {
+func (c *call) setResolved(id string, resolved bool) (*resolvePayload, error) {
 	var repoID, commentID int64
 	if _, err := fmt.Sscanf(id, threadID, &repoID, &commentID); err != nil || c.repos[repoID] == nil {
 		return nil, errNotFound
@@ -101,5 +99,5 @@ func (c *call) setResolved(mutation, id string, resolved bool) (object, error) {
 		return nil, err
 	}
 	m.Resolved = resolved
-	return object{mutation: object{"thread": object{"id": id, "isResolved": resolved}}}, nil
+	return &resolvePayload{threadState{id, resolved}}, nil
 }

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -43,34 +44,50 @@ func (s *Sim) SetCallbackURLs(urls ...string) {
 // serveAccessToken answers 200 even to a failure, and as a form unless asked for JSON.
 func (s *Sim) serveAccessToken(w http.ResponseWriter, r *http.Request) {
 	readForm(w, r)
-	answer, form := s.exchange(r), url.Values{}
+	answer := s.exchange(r)
 	if strings.Contains(r.Header.Get("Accept"), "json") {
 		w.Header().Set("Content-Type", "application/json")
 		_ = json.NewEncoder(w).Encode(answer)
 		return
 	}
-	for name, v := range answer {
-		encoded, _ := json.Marshal(v) // a string or a number
-		form.Set(name, strings.Trim(string(encoded), `"`))
-	}
 	w.Header().Set("Content-Type", "application/x-www-form-urlencoded")
-	_, _ = io.WriteString(w, form.Encode())
+	_, _ = io.WriteString(w, answer.form().Encode())
 }
 
-func (s *Sim) exchange(r *http.Request) object {
+// exchanged is an error or a token.
+type exchanged struct {
+	Error string `json:"error,omitempty"`
+	*userToken
+}
+
+type userToken struct {
+	AccessToken string `json:"access_token"`
+	TokenType   string `json:"token_type"`
+	Scope       string `json:"scope"`
+	ExpiresIn   int    `json:"expires_in"`
+}
+
+func (e exchanged) form() url.Values {
+	if e.userToken == nil {
+		return url.Values{"error": {e.Error}}
+	}
+	return url.Values{"access_token": {e.AccessToken}, "token_type": {e.TokenType}, "scope": {e.Scope}, "expires_in": {strconv.Itoa(e.ExpiresIn)}}
+}
+
+func (s *Sim) exchange(r *http.Request) exchanged {
 	defer s.lock()()
 	id, secret, _ := r.BasicAuth()
 	if cmp.Or(id, r.FormValue("client_id")) != s.app.ClientID || cmp.Or(secret, r.FormValue("client_secret")) != s.app.ClientSecret {
-		return object{"error": "incorrect_client_credentials"}
+		return exchanged{Error: "incorrect_client_credentials"}
 	}
 	g, ok := s.redeem(r.FormValue("code"))
 	sum := sha256.Sum256([]byte(r.FormValue("code_verifier")))
 	if !ok || g.login == "" || g.challenge != "" && g.challenge != base64.RawURLEncoding.EncodeToString(sum[:]) {
-		return object{"error": "bad_verification_code"}
+		return exchanged{Error: "bad_verification_code"}
 	}
 	access := "ghu_" + rand.Text()
 	s.tokens[access] = &token{login: g.login, permissions: s.app.Permissions, expires: s.now().Add(userTokenLife)}
-	return object{"access_token": access, "token_type": "bearer", "scope": "", "expires_in": int(userTokenLife.Seconds())}
+	return exchanged{userToken: &userToken{AccessToken: access, TokenType: "bearer", ExpiresIn: int(userTokenLife.Seconds())}}
 }
 
 // asUser refuses an installation's token.

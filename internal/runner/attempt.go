@@ -92,12 +92,12 @@ func (a *Attempt) complete(ctx context.Context, tree *checkout.Tree, answer []by
 	if fields == nil {
 		return nil, thread.Invalidf("the answer", "must be a JSON object")
 	}
-	completed := make(map[string]any, len(fields))
-	for name, value := range fields {
-		completed[name] = value
-	}
 	if a.Usage != (thread.Usage{}) {
-		completed["usage"] = a.Usage
+		usage, err := json.Marshal(a.Usage)
+		if err != nil {
+			return nil, err
+		}
+		fields["usage"] = usage
 	}
 	var listed []json.RawMessage
 	if _ = json.Unmarshal(fields["files"], &listed); a.Turn.Kind == thread.KindFix && len(listed) == 0 {
@@ -105,7 +105,9 @@ func (a *Attempt) complete(ctx context.Context, tree *checkout.Tree, answer []by
 		if err != nil {
 			return nil, err
 		}
-		completed["files"] = files
+		if fields["files"], err = json.Marshal(files); err != nil {
+			return nil, err
+		}
 	}
-	return json.Marshal(completed)
+	return json.Marshal(fields)
 }
