@@ -1,6 +1,10 @@
 package cli
 
-import "context"
+import (
+	"context"
+
+	"github.com/conclave/conclave/internal/render"
+)
 
 type auditCmd struct {
 	Verify auditVerifyCmd `cmd:"" help:"Check every hash chain. Exits 1 if any is broken."`
@@ -20,7 +24,7 @@ func (cmd *auditVerifyCmd) Run(ctx context.Context, out *console) error {
 	intact := len(audit.Broken) == 0
 	return answer(intact, cmd.print(out, audit, func() {
 		if intact {
-			out.line("%s The record is intact: %s in %s.", green("✓"), count(audit.Events, "event"), count(audit.Chains, "chain"))
+			out.line("%s The record is intact: %s in %s.", green("✓"), render.Count(audit.Events, "event"), render.Count(audit.Chains, "chain"))
 			return
 		}
 		var rows [][]any
@@ -28,6 +32,6 @@ func (cmd *auditVerifyCmd) Run(ctx context.Context, out *console) error {
 			rows = append(rows, []any{link.Chain, link.Seq, link.Problem})
 		}
 		out.table([]string{"CHAIN", "EVENT", "PROBLEM"}, rows)
-		out.line("\n%s The record is broken in %d of %s. Compare them with a backup.", red("✗"), len(rows), count(audit.Chains, "chain"))
+		out.line("\n%s The record is broken in %d of %s. Compare them with a backup.", red("✗"), len(rows), render.Count(audit.Chains, "chain"))
 	}))
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 
 	"github.com/conclave/conclave/internal/policy"
+	"github.com/conclave/conclave/internal/render"
 	"github.com/conclave/conclave/thread"
 )
 
@@ -45,6 +46,6 @@ func (cmd *policyCheckCmd) Run(out *console) error {
 			return
 		}
 		out.line("%s %s is valid: quorum %d, blocking from %s up, %s, %s.", green("✓"), name, p.Quorum, p.BlockOn,
-			count(len(p.Paths), "path rule"), count(len(p.Authors), "author rule"))
+			render.Count(len(p.Paths), "path rule"), render.Count(len(p.Authors), "author rule"))
 	}))
 }

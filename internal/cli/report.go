@@ -8,6 +8,7 @@ import (
 
 	"github.com/conclave/conclave/internal/client"
 	"github.com/conclave/conclave/internal/hunt"
+	"github.com/conclave/conclave/internal/render"
 	"github.com/conclave/conclave/internal/wire"
 	"github.com/conclave/conclave/thread"
 )
@@ -100,7 +101,7 @@ func (r *report) printCounts(out *console) {
 		out.line("Hunt %s of %s, %s: %s", bold(h.ID), h.Repo, h.StartedAt.Local().Format("2 Jan 15:04"),
 			strings.Join(append([]string{huntStanding(h)}, stageCounts(h.Stages)...), " · "))
 	}
-	out.line("%s", strings.Join(append([]string{count(len(r.Findings), "finding")}, stageCounts(r.Stages)...), " · "))
+	out.line("%s", strings.Join(append([]string{render.Count(len(r.Findings), "finding")}, stageCounts(r.Stages)...), " · "))
 }
 
 func huntStanding(h *wire.Hunt) string {

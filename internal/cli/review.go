@@ -11,6 +11,7 @@ import (
 
 	"github.com/conclave/conclave/internal/agent"
 	"github.com/conclave/conclave/internal/local"
+	"github.com/conclave/conclave/internal/render"
 	"github.com/conclave/conclave/internal/runner"
 	"github.com/conclave/conclave/thread"
 )
@@ -58,14 +59,14 @@ func (cmd *reviewCmd) Run(ctx context.Context, out *console) error {
 		printSettled(out, t)
 		if err == nil {
 			printVerdict(out, t)
-			out.aside.line("  %s", dim(count(len(t.Reviews), "review")+" in "+span(time.Since(started))+spent(&total)))
+			out.aside.line("  %s", dim(render.Count(len(t.Reviews), "review")+" in "+span(time.Since(started))+spent(&total)))
 		}
 	})
 	return cmp.Or(err, answer(isGreen(t), printing))
 }
 
 func printPlan(out *console, plan local.Plan) {
-	change := count(plan.Files, "file")
+	change := render.Count(plan.Files, "file")
 	if plan.Uncommitted {
 		change += ", uncommitted changes included"
 	}

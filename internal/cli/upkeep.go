@@ -15,6 +15,7 @@ import (
 
 	"github.com/conclave/conclave/app"
 	"github.com/conclave/conclave/internal/backup"
+	"github.com/conclave/conclave/internal/render"
 	"github.com/conclave/conclave/internal/wire"
 )
 
@@ -38,7 +39,7 @@ func (cmd *exportCmd) Run(ctx context.Context, out *console) error {
 		return fmt.Errorf("no backup was written to %s: %w", cmd.File, err)
 	}
 	return cmd.print(out, summary, func() {
-		out.line("%s Wrote %s to %s, and verified it.", green("✓"), count(summary.Records, "record"), cmd.File)
+		out.line("%s Wrote %s to %s, and verified it.", green("✓"), render.Count(summary.Records, "record"), cmd.File)
 	})
 }
 
@@ -85,7 +86,7 @@ func (cmd *importCmd) Run(ctx context.Context, out *console) error {
 	}
 	return cmd.print(out, summary, func() {
 		out.line("%s Loaded %s, as of %s, into %s. Start the server.",
-			green("✓"), count(summary.Records, "record"), summary.TakenAt.Format(time.RFC3339), where)
+			green("✓"), render.Count(summary.Records, "record"), summary.TakenAt.Format(time.RFC3339), where)
 	})
 }
 
@@ -114,7 +115,7 @@ func (cmd *pruneCmd) Run(ctx context.Context, out *console) error {
 			rows = append(rows, []any{repo, pruned.ByRepo[repo]})
 		}
 		out.table([]string{"REPOSITORY", "THREADS"}, rows)
-		if threads := count(pruned.Threads, "thread"); pruned.Removed {
+		if threads := render.Count(pruned.Threads, "thread"); pruned.Removed {
 			out.line("\n%s Removed %s closed before %s.", green("✓"), threads, cmd.Before)
 		} else {
 			out.line("\nThis would remove %s closed before %s, for good. Take a backup, then add --yes.", threads, cmd.Before)

@@ -8,14 +8,6 @@ import (
 	"github.com/conclave/conclave/thread"
 )
 
-// count is a number with its noun.
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
 // joined lists names, or shows that there are none.
 func joined[T ~string](names []T) string {
 	if len(names) == 0 {
