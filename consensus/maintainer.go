@@ -18,7 +18,7 @@ type Maintainer struct {
 // checkRuling refuses a maintainer who would be passing their own work against the policy, or is an agent's.
 func (m Maintainer) checkRuling(t *thread.Thread, roster *thread.Roster) error {
 	if !m.Person {
-		return CheckSeparate(t, m.Name, roster)
+		return checkSeparate(t, m.Name, roster)
 	}
 	if t.HasLogin(m.Name) && !t.Terms.SelfDismiss {
 		return thread.Refuse(thread.Forbidden, "the policy has self_dismiss off, and this is your own pull request; ask another maintainer")
@@ -98,7 +98,7 @@ func Restart(t *thread.Thread, m Maintainer, sha, reason string, roster *thread.
 		err = thread.Invalidf("head_sha", "is needed to admit an outsider's code; the head is %s", t.Pull.HeadSHA)
 	}
 	if err == nil && !m.Person {
-		err = CheckSeparate(t, m.Name, roster)
+		err = checkSeparate(t, m.Name, roster)
 	}
 	if err != nil {
 		return err

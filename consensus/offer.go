@@ -98,11 +98,11 @@ func checkJudge(t *thread.Thread, slug string, roster *thread.Roster) error {
 	if err := roster.CheckRunning(t.Pull.RepoID, t.Pull.Repo); err != nil {
 		return err
 	}
-	return CheckSeparate(t, slug, roster)
+	return checkSeparate(t, slug, roster)
 }
 
-// CheckSeparate refuses a harness in the lineage of one of the thread's authors.
-func CheckSeparate(t *thread.Thread, slug string, roster *thread.Roster) error {
+// checkSeparate refuses a harness in the lineage of one of the thread's authors.
+func checkSeparate(t *thread.Thread, slug string, roster *thread.Roster) error {
 	if !roster.Separate(slug, t.Authors) {
 		return thread.Refuse(thread.ReviewerNotSeparate, "%s is an author of this pull request, or an ancestor or descendant of one; leave it to another harness", slug)
 	}

@@ -11,7 +11,7 @@ import (
 
 // Resolve ends the round's turns on a reviewer's word. It is never green, and leaves a resolved thread as it is.
 func Resolve(t *thread.Thread, slug, note string, roster *thread.Roster, now time.Time) error {
-	if err := cmp.Or(thread.CheckText("note", note, thread.MaxBody), CheckSeparate(t, slug, roster), checkUnderReview(t)); err != nil {
+	if err := cmp.Or(thread.CheckText("note", note, thread.MaxBody), checkSeparate(t, slug, roster), checkUnderReview(t)); err != nil {
 		return err
 	}
 	j := Judge(t, now)

@@ -46,8 +46,8 @@ type Review struct {
 	Report    func(runner.Progress)
 }
 
-// ErrNoVerdict comes with the thread as far as it got.
-var ErrNoVerdict = errors.New("there is no verdict")
+// errNoVerdict comes with the thread as far as it got.
+var errNoVerdict = errors.New("there is no verdict")
 
 // Run has the reviewers take turns, advisors first, until the rules offer none another.
 func (r *Review) Run(ctx context.Context) (*wire.Thread, error) {
@@ -72,7 +72,7 @@ func (r *Review) Run(ctx context.Context) (*wire.Thread, error) {
 		case ctx.Err() != nil:
 			return nil, context.Cause(ctx)
 		case err != nil && reviewer.Advisor: // going on would pass what it might have blocked
-			return s.view(), fmt.Errorf("%w, because %s failed", ErrNoVerdict, reviewer.Name)
+			return s.view(), fmt.Errorf("%w, because %s failed", errNoVerdict, reviewer.Name)
 		case err == nil || s.mayRetry(reviewer, err):
 			s.queue = append(s.queue, reviewer)
 		default:
@@ -81,7 +81,7 @@ func (r *Review) Run(ctx context.Context) (*wire.Thread, error) {
 	}
 	result := s.view()
 	if result.State == string(consensus.Open) && len(s.dropped) > 0 {
-		return result, fmt.Errorf("%w, because %s failed", ErrNoVerdict, s.dropped[0])
+		return result, fmt.Errorf("%w, because %s failed", errNoVerdict, s.dropped[0])
 	}
 	return result, nil
 }

@@ -78,8 +78,8 @@ func failures(t *thread.Thread) string {
 	return "\n" + b.String()
 }
 
-// Commands lists, ready to paste, the comments with which a maintainer could move the thread on.
-func Commands(t *thread.Thread, j *consensus.Judgement) string {
+// commandHints lists, ready to paste, the comments with which a maintainer could move the thread on.
+func commandHints(t *thread.Thread, j *consensus.Judgement) string {
 	if j.Green() || j.State == consensus.Closed {
 		return ""
 	}

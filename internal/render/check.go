@@ -26,7 +26,7 @@ func CheckOf(t *thread.Thread, j *consensus.Judgement, roster *thread.Roster) Ch
 	return Check{
 		Title:   Headline(t, j),
 		Summary: fmt.Sprintf("Round %d, at %s.\n\n%s\n%s", t.Round(), thread.Short(t.Pull.HeadSHA), Advice(t, j, roster), verdicts(t, j)),
-		Text:    findings(j) + Commands(t, j),
+		Text:    findings(j) + commandHints(t, j),
 	}
 }
 

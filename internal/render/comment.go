@@ -53,9 +53,9 @@ func suggestion(code string, exact bool) string {
 	case len(safe) > suggestionBudget:
 		return "\n\nThe suggested change is too long for a comment; `conclave show --json` has it."
 	case exact && safe == code:
-		return "\n\n" + Fenced("suggestion", code)
+		return "\n\n" + fenced("suggestion", code)
 	default:
-		return "\n\nSuggested instead:\n\n" + Fenced("", safe)
+		return "\n\nSuggested instead:\n\n" + fenced("", safe)
 	}
 }
 

@@ -69,7 +69,7 @@ func Block(text string) string {
 		if !plainLanguage(language) {
 			language = ""
 		}
-		b.WriteString("\n" + Fenced(language, disarm(code.String())) + "\n")
+		b.WriteString("\n" + fenced(language, disarm(code.String())) + "\n")
 		code.Reset()
 		opened = nil
 	}
@@ -101,8 +101,8 @@ func plainLanguage(language string) bool {
 	return true
 }
 
-// Fenced is a code block that its content cannot close.
-func Fenced(language, code string) string {
+// fenced is a code block that its content cannot close.
+func fenced(language, code string) string {
 	delimiter := strings.Repeat("`", max(3, longestTicks(code)+1))
 	return delimiter + language + "\n" + strings.TrimSuffix(code, "\n") + "\n" + delimiter
 }

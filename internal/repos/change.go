@@ -28,7 +28,7 @@ func (s *Service) change(ctx context.Context, id int64, edit func(*Repo) error) 
 		}
 		now := s.store.Now()
 		if old == nil {
-			old = &Repo{Facts: Facts{ID: id}, KnownSince: now}
+			old = &Repo{Facts: Facts{ID: id}}
 		}
 		next := *old
 		if err := edit(&next); err != nil || next == *old {

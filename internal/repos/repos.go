@@ -8,7 +8,6 @@ import (
 	"context"
 	"fmt"
 	"strconv"
-	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 	"golang.org/x/sync/singleflight"
@@ -36,9 +35,8 @@ func FactsOf(installation int64, info github.RepoInfo) Facts {
 
 // Repo is a repository's record at one version. It is shared, so nobody changes it.
 type Repo struct {
-	Facts      `json:"facts"`
-	KnownSince time.Time  `json:"known_since"`
-	File       policyFile `json:"file"`
+	Facts `json:"facts"`
+	File  policyFile `json:"file"`
 
 	version store.Version
 	policy  *Policy

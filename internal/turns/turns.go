@@ -60,8 +60,8 @@ type ID struct {
 // ErrLost refuses the holder of a turn that has ended.
 var ErrLost = thread.Refuse(thread.TurnLost, "the turn has expired or ended; ask for a new one, and send heartbeats to keep it")
 
-// ErrNoTurn refuses an id that is not of one of the caller's turns.
-var ErrNoTurn = thread.Refuse(thread.NotFound, "you have no turn with that id; take the id from the answer to your claim")
+// errNoTurn refuses an id that is not of one of the caller's turns.
+var errNoTurn = thread.Refuse(thread.NotFound, "you have no turn with that id; take the id from the answer to your claim")
 
 // Is reports whether the id is that of the live turn.
 func (id ID) Is(ts *thread.Turns) bool { return ts.Live != nil && ts.Live.ID == id.Text }
@@ -120,11 +120,11 @@ func newID(subject, slug string) string {
 func (s *Service) parse(caller *roster.Caller, text string) (ID, Desk, error) {
 	parts := strings.Split(text, ".")
 	if len(parts) != 3 || len(text) > thread.MaxTitle || !caller.Joined || parts[1] != caller.Slug {
-		return ID{}, nil, ErrNoTurn
+		return ID{}, nil, errNoTurn
 	}
 	desk := s.deskOf(parts[0])
 	if desk == nil {
-		return ID{}, nil, ErrNoTurn
+		return ID{}, nil, errNoTurn
 	}
 	return ID{Text: text, Subject: parts[0]}, desk, nil
 }

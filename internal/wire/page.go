@@ -10,7 +10,7 @@ type Page struct {
 
 // The sizes of a page.
 const (
-	DefaultPage = 50
+	defaultPage = 50
 	MaxPage     = 100
 )
 
@@ -23,7 +23,7 @@ func (p Page) Size() (int, error) {
 		return 0, thread.Invalidf("limit", "must be 1 to %d", MaxPage)
 	}
 	if p.Limit == 0 {
-		return DefaultPage, nil
+		return defaultPage, nil
 	}
 	return p.Limit, nil
 }

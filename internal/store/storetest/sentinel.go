@@ -34,7 +34,7 @@ func StartMonitored(tb testing.TB, args ...string) *Monitored {
 	args = append(args, "--repl-diskless-sync-delay", "0")
 	m := &Monitored{tb: tb, primary: StartRedis(tb, args...), replica: StartRedis(tb, args...)}
 	m.follow()
-	m.sentinel = StartSentinel(tb, fmt.Sprintf("sentinel monitor main 127.0.0.1 %d 1", m.primary.Port),
+	m.sentinel = startSentinel(tb, fmt.Sprintf("sentinel monitor main 127.0.0.1 %d 1", m.primary.Port),
 		"sentinel down-after-milliseconds main 60000", "sentinel failover-timeout main 3000")
 	m.URL = "redis+sentinel://" + m.sentinel.Addr + "?master_name=main"
 	Eventually(tb, "the Sentinel knows the replica", func() bool { return m.names(m.replica, "replicas") })

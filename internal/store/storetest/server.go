@@ -37,8 +37,8 @@ func StartRedis(tb testing.TB, args ...string) *RedisServer {
 	return startServer(tb, "appendonly yes\nsave \"\"\n", args)
 }
 
-// StartSentinel starts a Sentinel with the given lines of configuration.
-func StartSentinel(tb testing.TB, lines ...string) *RedisServer {
+// startSentinel starts a Sentinel with the given lines of configuration.
+func startSentinel(tb testing.TB, lines ...string) *RedisServer {
 	tb.Helper()
 	return startServer(tb, strings.Join(lines, "\n")+"\n", []string{"--sentinel"})
 }
