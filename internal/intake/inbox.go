@@ -35,12 +35,15 @@ type Intake struct {
 	Log       *slog.Logger
 	// SweepEvery is how often GitHub is asked for what no delivery told.
 	SweepEvery time.Duration
+
+	burst burst
 }
 
 func deliveryKey(id string) string { return "inbox/" + id }
 
 // Put stores a delivery, with the job that will handle it.
 func (in *Intake) Put(ctx context.Context, d *webhook.Delivery) error {
+	defer in.burst.store()()
 	c := &store.Commit{}
 	if err := in.enqueue(c, d); err != nil {
 		return err
@@ -65,6 +68,7 @@ func (in *Intake) Queues() []jobs.Queue {
 }
 
 func (in *Intake) deliver(ctx context.Context, job *jobs.Job) error {
+	in.burst.yield()
 	d, version, err := store.Load[webhook.Delivery](ctx, in.Store, deliveryKey(job.Key))
 	if err != nil || version == 0 {
 		return err
