@@ -27,10 +27,8 @@ type CheckRun struct {
 	App         AppRef     `json:"app"`
 	Pulls       []PullRef  `json:"pull_requests"` // as in GitHub's payloads: none from forks
 
-	RepositoryID int64        `json:"-"`
-	OpenPulls    []PullRef    `json:"-"` // all that were open with this head at the time of the write
-	Actions      []Action     `json:"-"`
-	Annotations  []Annotation `json:"-"`
+	RepositoryID int64     `json:"-"`
+	OpenPulls    []PullRef `json:"-"` // all that were open with this head at the time of the write
 }
 
 // Output is a check run's text.
@@ -38,24 +36,7 @@ type Output struct {
 	Title            string `json:"title"`
 	Summary          string `json:"summary"`
 	Text             string `json:"text"`
-	AnnotationsCount int    `json:"annotations_count"`
-}
-
-// Action is a button on a completed check run.
-type Action struct {
-	Label       string `json:"label"`
-	Description string `json:"description"`
-	Identifier  string `json:"identifier"`
-}
-
-// Annotation is a check run's remark on some lines.
-type Annotation struct {
-	Path      string `json:"path"`
-	StartLine int    `json:"start_line"`
-	EndLine   int    `json:"end_line"`
-	Level     string `json:"annotation_level"`
-	Title     string `json:"title"`
-	Message   string `json:"message"`
+	AnnotationsCount int    `json:"annotations_count"` // always 0
 }
 
 // PullRef names a pull request and where it stood.

@@ -21,12 +21,10 @@ type checkRequest struct {
 	Conclusion  string     `json:"conclusion"`
 	StartedAt   time.Time  `json:"started_at"`
 	CompletedAt *time.Time `json:"completed_at"`
-	Actions     []Action   `json:"actions"`
 	Output      *struct {
-		Title       *string      `json:"title"`
-		Summary     *string      `json:"summary"`
-		Text        *string      `json:"text"`
-		Annotations []Annotation `json:"annotations"`
+		Title   *string `json:"title"`
+		Summary *string `json:"summary"`
+		Text    *string `json:"text"`
 	} `json:"output"`
 }
 
@@ -42,12 +40,6 @@ func (q *checkRequest) validate() error {
 		return invalid("conclusion is required when status is completed or completed_at is given")
 	case q.Conclusion != "" && !slices.Contains(conclusions, q.Conclusion):
 		return invalid("%q is not a conclusion that an App may set", q.Conclusion)
-	case len(q.Actions) > 3:
-		return invalid("no more than 3 actions are allowed")
-	case slices.ContainsFunc(q.Actions, func(a Action) bool {
-		return a.Label == "" || a.Identifier == "" || longer(a.Label, 20) || longer(a.Description, 40) || longer(a.Identifier, 20)
-	}):
-		return invalid("an action needs a label and identifier of up to 20 characters, and a description of up to 40")
 	case q.Output == nil:
 		return nil
 	case q.Output.Summary == nil:
@@ -56,12 +48,6 @@ func (q *checkRequest) validate() error {
 		return invalid("summary exceeds a maximum bytesize of %d", maxOutputBytes)
 	case q.Output.Text != nil && len(*q.Output.Text) > maxOutputBytes:
 		return invalid("text exceeds a maximum bytesize of %d", maxOutputBytes)
-	case len(q.Output.Annotations) > 50:
-		return invalid("no more than 50 annotations are allowed")
-	case slices.ContainsFunc(q.Output.Annotations, func(a Annotation) bool {
-		return a.Path == "" || a.Message == "" || a.EndLine < a.StartLine || len(a.Message) > 64<<10 || longer(a.Title, 255)
-	}):
-		return invalid("an annotation needs a path, lines in order, a message of up to 64 KB and a title of up to 255 characters")
 	}
 	return nil
 }
@@ -76,12 +62,8 @@ func (q *checkRequest) applyTo(run *CheckRun, now time.Time) {
 	case run.Status != "completed": // a completed run takes the request, and keeps its conclusion
 		run.Status = cmp.Or(q.Status, run.Status, "queued")
 	}
-	if q.Actions != nil {
-		run.Actions = q.Actions
-	}
 	if out := q.Output; out != nil {
-		run.Annotations = slices.Concat(run.Annotations, out.Annotations)
-		run.Output = Output{*cmp.Or(out.Title, &run.Output.Title), *out.Summary, *cmp.Or(out.Text, &run.Output.Text), len(run.Annotations)}
+		run.Output = Output{*cmp.Or(out.Title, &run.Output.Title), *out.Summary, *cmp.Or(out.Text, &run.Output.Text), 0}
 	}
 }
 
@@ -135,20 +117,6 @@ func (c *call) wrote(run *CheckRun, q checkRequest) CheckRun {
 		c.after = append(c.after, func() { observe(snapshot) })
 	}
 	return snapshot
-}
-
-func (c *call) getCheckRun() (any, error) {
-	if run := c.repo.runs[c.number("id")]; run != nil {
-		return *run, nil
-	}
-	return nil, errNotFound
-}
-
-func (c *call) listAnnotations() (any, error) {
-	if run := c.repo.runs[c.number("id")]; run != nil {
-		return page(c, run.Annotations), nil
-	}
-	return nil, errNotFound
 }
 
 // listCheckRuns lists newest first and, unless asked for all, only the newest run of each check.

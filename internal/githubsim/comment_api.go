@@ -44,8 +44,6 @@ func (c *call) createComment() (any, error) {
 	return c.comment(on, q.Body, c.token.login)
 }
 
-func (c *call) getComment(m *Comment) (any, error) { return *m, nil }
-
 func (c *call) updateComment(m *Comment) (any, error) {
 	var q struct{ Body string }
 	if err := c.decode(&q); err != nil {
@@ -78,8 +76,6 @@ func (c *call) listComments() (any, error) {
 	}
 	return mapped(page(c, all), value), nil
 }
-
-func (c *call) listReactions(m *Comment) (any, error) { return page(c, m.Reactions), nil }
 
 func (c *call) react(m *Comment) (any, error) {
 	var q struct{ Content string }

@@ -199,7 +199,6 @@ type commitJSON struct {
 	Author    User          `json:"author"`
 	Committer User          `json:"committer"`
 	Parents   []shaJSON     `json:"parents"`
-	Files     []fileJSON    `json:"files,omitzero"`
 }
 
 func (c *commit) json() commitJSON {

@@ -171,23 +171,3 @@ func (c *call) compare() (any, error) {
 		Files     []fileJSON   `json:"files,omitzero"`
 	}{base.json(), common.json(), status, len(ahead), behind, len(ahead), mapped(listed, (*commit).json), files}, nil
 }
-
-func (c *call) getCommit() (any, error) {
-	found, err := c.repo.resolve(c.vars["ref"])
-	if err != nil {
-		return nil, err
-	}
-	if c.accepts("sha") {
-		return raw{"application/vnd.github.sha", found.sha}, nil
-	}
-	d, err := c.repo.diff(c.life, cmp.Or(found.parents...), found)
-	if err != nil {
-		return nil, err
-	}
-	if c.accepts("diff") {
-		return d.media()
-	}
-	out := found.json()
-	out.Files = firstN(d.files, maxDiffFiles)
-	return out, nil
-}

@@ -19,7 +19,6 @@ type event struct {
 	Comment      *Comment    `json:"comment,omitempty"`
 	Review       *Review     `json:"review,omitempty"`
 	MergeGroup   *MergeGroup `json:"merge_group,omitempty"`
-	Requested    *Action     `json:"requested_action,omitempty"`
 	Pull         *PullInfo   `json:"pull_request,omitempty"`
 	Label        *Label      `json:"label,omitempty"`
 	CheckRun     *CheckRun   `json:"check_run,omitempty"`

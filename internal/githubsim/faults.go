@@ -108,7 +108,7 @@ func (c *call) record(logged Call) {
 	logged.Status, logged.Billed = c.status, c.billed && c.status != http.StatusNotModified
 	if c.token != nil && c.token.installation != nil {
 		logged.InstallationID = c.token.installation.id
-		c.bill(logged)
+		c.setRateHeaders()
 	}
 	if logged.Write {
 		c.counts.Writes++

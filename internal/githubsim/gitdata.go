@@ -26,14 +26,6 @@ func (c *call) createBlob() (any, error) {
 	return shaJSON{sha}, err
 }
 
-func (c *call) getBlob() (any, error) {
-	content, err := c.repo.read("blob", c.vars["sha"])
-	if c.accepts("raw") {
-		return raw{"application/vnd.github.raw", content}, err
-	}
-	return contentJSON{SHA: c.vars["sha"], Size: len(content), Encoding: "base64", Content: new(wrappedBase64(content))}, err
-}
-
 type treeEntryRequest struct {
 	Path, Mode string
 	SHA        json.RawMessage // null, which deletes, differs from absent
@@ -189,32 +181,4 @@ func (c *call) createRef() (any, error) {
 	}
 	c.moveBranch(c.repo, branch, c.repo.commits[q.SHA], c.token.login)
 	return c.repo.refJSON(q.Ref), nil
-}
-
-func (c *call) updateRef() (any, error) {
-	var q struct {
-		SHA   string
-		Force bool
-	}
-	if err := c.decode(&q); err != nil {
-		return nil, err
-	}
-	branch := c.vars["branch"]
-	was, to := c.repo.branch(branch), c.repo.commits[q.SHA]
-	switch {
-	case was == nil || to == nil:
-		return nil, refuse(422, "Reference or object does not exist")
-	case !q.Force && !to.history()[was]:
-		return nil, refuse(422, "Update is not a fast forward")
-	}
-	c.moveBranch(c.repo, branch, to, c.token.login)
-	return c.repo.refJSON(branchRef(branch)), nil
-}
-
-func (c *call) deleteRef() (any, error) {
-	if branch := c.vars["branch"]; c.repo.branch(branch) == nil || branch == c.repo.defaultBranch {
-		return nil, refuse(422, "Reference does not exist, or is the default branch")
-	}
-	c.moveBranch(c.repo, c.vars["branch"], nil, c.token.login)
-	return noContent, nil
 }

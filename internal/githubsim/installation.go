@@ -8,14 +8,15 @@ import (
 )
 
 type installation struct {
-	id          int64
-	account     User
-	permissions Permissions
-	repos       []*repo
-	created     time.Time
-	updated     time.Time
-	suspended   *time.Time
-	usage       usage
+	id             int64
+	account        User
+	permissions    Permissions
+	repos          []*repo
+	created        time.Time
+	updated        time.Time
+	suspended      *time.Time
+	throttle       Throttle
+	throttledUntil time.Time
 }
 
 type installationJSON struct {

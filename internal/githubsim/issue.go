@@ -56,8 +56,6 @@ func (r *repo) numbered(number int) (*issue, error) {
 
 func (s *Sim) openIssue(r *repo, title, body, actor string, labels []string) (Issue, error) {
 	switch {
-	case r.issuesOff:
-		return Issue{}, refuse(410, "Issues are disabled for this repo")
 	case title == "" || longer(title, 256):
 		return Issue{}, invalid("a title has 1 to 256 characters")
 	case longer(body, maxBodyLength):
@@ -111,14 +109,6 @@ func (c *call) createIssue() (any, error) {
 		return nil, err
 	}
 	return c.openIssue(c.repo, q.Title, q.Body, c.token.login, q.Labels)
-}
-
-func (c *call) getIssue() (any, error) {
-	i, err := c.repo.numbered(int(c.number("number")))
-	if err != nil {
-		return nil, err
-	}
-	return i.asIssue(), nil
 }
 
 func (c *call) listIssues() (any, error) {

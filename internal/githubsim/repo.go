@@ -18,8 +18,6 @@ type RepoOptions struct {
 	DefaultBranch  string // "main"
 	Files          Files  // of the first commit; a README if nil
 	Public         bool
-	NotInstalled   bool // else the App is given the repository at once
-	IssuesOff      bool
 	MergeQueue     bool // a ruleset requires a merge queue on the default branch
 }
 
@@ -29,7 +27,7 @@ type repo struct {
 	owner                             User
 	name, site, gitDir, defaultBranch string
 	public, archived, deleted         bool
-	issuesOff, mergeQueue             bool
+	mergeQueue                        bool
 	created, updated, pushed          time.Time
 	parent                            *repo
 	installation                      *installation
@@ -56,7 +54,7 @@ type Repo struct {
 
 var fullName = regexp.MustCompile(`^(\w[\w-]*)/([\w.-]+)$`)
 
-// CreateRepo makes a private repository with one commit.
+// CreateRepo makes a private repository with one commit, and gives it to the App.
 func (s *Sim) CreateRepo(opts RepoOptions) (*Repo, error) {
 	defer s.lock()()
 	dir := filepath.Join(s.dir, strconv.FormatInt(s.nextID(), 10))
@@ -74,16 +72,14 @@ func (s *Sim) CreateRepo(opts RepoOptions) (*Repo, error) {
 		return nil, fmt.Errorf("creating %s: %w", opts.Name, err)
 	}
 	r.refs[branchRef(r.defaultBranch)] = first
-	if !opts.NotInstalled {
-		s.install(r, opts.InstallationID, Maintainer)
-	}
+	s.install(r, opts.InstallationID, Maintainer)
 	return &Repo{s, r, Developer}, nil
 }
 
 func (s *Sim) addRepo(opts RepoOptions, n *network) (*repo, error) {
 	r := &repo{
 		network: n, id: cmp.Or(opts.ID, s.nextID()), site: s.url, defaultBranch: opts.DefaultBranch, public: opts.Public,
-		issuesOff: opts.IssuesOff, mergeQueue: opts.MergeQueue, created: s.stamp(), pushed: s.stamp(),
+		mergeQueue: opts.MergeQueue, created: s.stamp(), pushed: s.stamp(),
 		gitDir: filepath.Join(s.dir, strconv.FormatInt(s.nextID(), 10)),
 		roles:  map[string]string{Developer: "write", Maintainer: "admin"},
 		refs:   map[string]*commit{}, pulls: map[int]*pull{}, pullsFrom: map[string][]*pull{}, pullsWith: map[*commit][]*pull{},

@@ -48,7 +48,7 @@ func (r *repo) info() *RepoInfo {
 		visibility = "public"
 	}
 	return &RepoInfo{
-		r.ref(), r.owner, r.htmlURL(), r.apiURL(), r.htmlURL() + ".git", r.parent != nil, r.archived, !r.issuesOff, visibility,
+		r.ref(), r.owner, r.htmlURL(), r.apiURL(), r.htmlURL() + ".git", r.parent != nil, r.archived, true, visibility,
 		r.defaultBranch, r.created, r.updated, r.pushed, nil,
 	}
 }
@@ -111,15 +111,4 @@ func (c *call) getPermission() (any, error) {
 		RoleName   string `json:"role_name"`
 		User       User   `json:"user"`
 	}{c.repo.permission(login), c.repo.role(login), c.user(login)}, nil
-}
-
-func (c *call) getBranch() (any, error) {
-	tip := c.repo.branch(c.vars["branch"])
-	if tip == nil {
-		return nil, refuse(404, "Branch not found")
-	}
-	return struct {
-		Name   string     `json:"name"`
-		Commit commitJSON `json:"commit"`
-	}{c.vars["branch"], tip.json()}, nil
 }

@@ -38,8 +38,6 @@ type call struct {
 // raw is an answer that is not JSON.
 type raw struct{ mediaType, content string }
 
-var noContent = raw{}
-
 // ServeHTTP serves the API, the pages and git.
 func (s *Sim) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if !s.admit() {

@@ -56,7 +56,6 @@ type Sim struct {
 	names         map[string]*repo // by lower-case full name, former names included
 	outbox        outbox
 	faults        []*activeFault
-	limits        Limits
 	calls         []Call
 	counts        Counts
 	grants        map[string]grant

@@ -162,8 +162,3 @@ func (c *call) createToken() (any, error) {
 		Repositories []*RepoInfo `json:"repositories,omitempty"`
 	}{secret, t.expires, t.permissions, mapped(t.repos, (*repo).info)}, nil
 }
-
-func (c *call) revokeToken() (any, error) {
-	delete(c.tokens, credential(c.req))
-	return noContent, nil
-}
