@@ -64,7 +64,7 @@ func (f *filer) file(ctx context.Context) error {
 		return err
 	}
 	title, body := render.Title(t.Finding.Report.Title), render.Issue(t.Hunt, t.Finding, f.GitHub.WebURL()+"/"+t.Repo)
-	made, err := gh.CreateIssue(t.held, title, marked(f.subject, body))
+	made, err := gh.CreateIssue(t.held, title, marker.Mark(f.subject, body))
 	if err != nil {
 		return fmt.Errorf("create its issue: %w", err)
 	}
@@ -108,9 +108,10 @@ func listIssues(ctx context.Context, gh github.Repo) ([]hunt.Issue, error) {
 	listed, err := gh.Issues(ctx)
 	issues := make([]hunt.Issue, len(listed))
 	for i, issue := range listed {
+		finding, _ := marker.NameIn(issue.Body, issue.Author, bot)
 		issues[i] = hunt.Issue{
 			Link: hunt.Link{Number: issue.Number, URL: issue.URL}, Title: issue.Title,
-			Standing: issue.State == "open" || issue.StateReason == "not_planned", Finding: markedFor(bot, issue.Author, issue.Body),
+			Standing: issue.State == "open" || issue.StateReason == "not_planned", Finding: finding,
 		}
 	}
 	return issues, err

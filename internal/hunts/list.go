@@ -145,21 +145,13 @@ func showAll[T, Shown any](
 	if err != nil {
 		return nil, err
 	}
-	keys := make([]string, len(ids))
-	for i, id := range ids {
-		keys[i] = Key(id)
-	}
-	records, err := s.Store.Get(ctx, keys...)
+	docs, err := journal.LoadAll[T](ctx, s.Store, ids, Key)
 	if err != nil {
 		return nil, fmt.Errorf("read a page of hunts or findings: %w", err)
 	}
 	shown := make([]*Shown, 0, len(ids))
 	known := map[int64]*repos.Repo{}
-	for i, record := range records {
-		doc, err := journal.Open[T](keys[i], record)
-		if err != nil {
-			return nil, err
-		}
+	for _, doc := range docs {
 		id := repoOf(&doc.Value)
 		if known[id] == nil {
 			if known[id], err = s.Repos.Get(ctx, id); err != nil {

@@ -107,7 +107,7 @@ func (r *run) open(ctx context.Context, gh github.Repo) (pull github.Pull, err e
 		return pull, err
 	}
 	pull, err = gh.CreatePull(t.held, github.NewPull{
-		Title: render.FixTitle(f), Body: marked(f.ID, render.FixPull(t.Hunt, f)), Head: f.Branch(), Base: f.Fix.Base,
+		Title: render.FixTitle(f), Body: marker.Mark(f.ID, render.FixPull(t.Hunt, f)), Head: f.Branch(), Base: f.Fix.Base,
 	})
 	if err != nil {
 		return pull, fmt.Errorf("open its pull request: %w", err)

@@ -11,27 +11,6 @@ import (
 
 const huntRows = 4
 
-var stageBadges = map[hunt.Stage]badge{
-	hunt.Found:     {"quiet", "flag", "Found"},
-	hunt.Validated: {"busy", "check", "Validated"},
-	hunt.Rejected:  {"quiet", "cross", "Rejected"},
-	hunt.Filed:     {"good", "dot", "Filed"},
-	hunt.Duplicate: {"quiet", "minus", "Duplicate"},
-	hunt.Capped:    {"quiet", "minus", "Over the cap"},
-	hunt.Held:      {"warn", "pause", "Held"},
-	hunt.Fix:       {"busy", "merge", "Fix"},
-	hunt.Review:    {"busy", "clock", "Review"},
-	hunt.Merged:    {"merged", "merge", "Merged"},
-	hunt.Error:     {"bad", "alert", "Error"},
-}
-
-var huntBadges = map[string]badge{
-	"hunting": {"busy", "search", "Hunting"},
-	"working": {"busy", "clock", "Working"},
-	"done":    {"good", "check", "Done"},
-	"error":   {"bad", "alert", "Error"},
-}
-
 type huntsView struct {
 	Repo, Show          string
 	Tabs                []link
