@@ -17,7 +17,7 @@ import (
 )
 
 // AdminToken is every test server's.
-const AdminToken = "an-admin-token-for-the-tests-only"
+const AdminToken = "an-admin-token-for-the-tests-only" //nolint:gosec // it opens only a test's own server
 
 // Options shape a Bed. The zero value is the embedded store, webhooks, the default policy and no rate limit.
 type Options struct {
