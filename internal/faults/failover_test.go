@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/conclave/conclave/app"
+	"github.com/conclave/conclave/internal/githubsim"
 	"github.com/conclave/conclave/internal/githubsim/simtest"
 	"github.com/conclave/conclave/internal/store/storetest"
 	"github.com/conclave/conclave/internal/testbed"
@@ -34,4 +35,26 @@ func TestChecksThatAFailoverForgetsAreSetRight(t *testing.T) {
 
 	simtest.WaitCheck(t, green, "success")
 	simtest.WaitCheck(t, waiting, "in_progress")
+}
+
+func TestAGreenWhoseThreadAFailoverForgetsEndsWithItsPullRequest(t *testing.T) {
+	t.Parallel()
+	redis := storetest.StartMonitored(t)
+	b := testbed.Start(t, testbed.Options{Policy: "quorum: 1", Tune: func(s *app.Settings) { s.RedisURL, s.SweepInterval = redis.URL, "1s" }})
+	a := b.Reviewer("a")
+	b.Settle()
+	redis.CatchUp()
+
+	redis.CutOffReplica()
+	pull := b.Open()
+	a.Review(testbed.Approve())
+	simtest.WaitCheck(t, pull, "success")
+	b.Settle()
+	mend := b.Sim.Fail(githubsim.Fault{Times: githubsim.Always}) // so that no sweep sees it while it is open
+	redis.FailOver()
+	b.Sim.SetMode(githubsim.Drop)
+	simtest.OK(t, pull.Close())
+	mend()
+
+	simtest.WaitCheck(t, pull, "cancelled")
 }

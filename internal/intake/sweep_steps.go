@@ -66,8 +66,15 @@ func (p *pass) pulls(ctx context.Context) error {
 func (p *pass) pull(ctx context.Context, listed *github.Pull) error {
 	known, err := p.Reviews.Load(ctx, thread.ID(p.repo.ID, listed.Number))
 	news := reviews.News{Pull: reviews.PullOf(listed)}
-	if err != nil || len(known) == 0 && news.Pull.Closed {
+	if err != nil {
 		return err
+	}
+	if len(known) == 0 && news.Pull.Closed {
+		// It needs a thread only to cancel its check, where a failover has lost the thread that wrote one.
+		check, err := p.Store.Refresh(ctx, reviews.CheckKey(reviews.Commit(p.repo.ID, listed.HeadSHA)), 0)
+		if err != nil || check.Version == 0 || news.Pull.Merged {
+			return err
+		}
 	}
 	// A later time is news by itself: without it, a delivery from in between would pass for the latest word.
 	if len(known) == 0 || listed.UpdatedAt.After(known[0].Pull.UpdatedAt) || !consensus.SameStanding(&known[0].Pull, &news.Pull) || known[0].Pull.Title != listed.Title {
