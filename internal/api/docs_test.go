@@ -17,7 +17,7 @@ import (
 
 func TestTheDocsListTheCallsThatTheServerDescribes(t *testing.T) {
 	t.Parallel()
-	request, err := http.NewRequestWithContext(t.Context(), "GET", testbed.Start(t, testbed.Options{}).URL+"/openapi.json", nil)
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, testbed.Start(t, testbed.Options{}).URL+"/openapi.json", nil)
 	simtest.OK(t, err)
 	response, err := http.DefaultClient.Do(request)
 	simtest.OK(t, err)
