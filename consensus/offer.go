@@ -44,10 +44,8 @@ func (j *Judgement) audience(t *thread.Thread, now time.Time) *thread.Audience {
 // advised lists the advisors that have had their turn this round.
 func advised(t *thread.Thread) []string {
 	var slugs []string
-	for i := range t.Reviews {
-		if r := &t.Reviews[i]; r.Round == t.Round() && r.Verdict == thread.Comment {
-			slugs = append(slugs, r.Harness)
-		}
+	for _, r := range t.Advice() {
+		slugs = append(slugs, r.Harness)
 	}
 	return slugs
 }
@@ -68,10 +66,10 @@ func (j *Judgement) CheckClaim(t *thread.Thread, h *thread.Harness, roster *thre
 	if err := checkJudge(t, h.Slug, roster); err != nil {
 		return err
 	}
-	a, advisor := j.audience(t, now), h.Has(thread.RoleAdvisor)
-	heard := a != nil && !advisor && slices.Contains(a.Heard, h.Family)
+	a := j.audience(t, now)
+	heard := a != nil && a.HasHeard(h)
 	switch {
-	case a == nil, len(a.Answering) > 0 && (advisor || !slices.Contains(a.Answering, h.Family)):
+	case a == nil, !a.Asks(h):
 		return thread.Refuse(thread.NotOpen, "the thread is %s (%s) and offers %s no turn now; ask for the next turn to wait for one", j.State, j.Reason, h.Slug)
 	case t.Turns.Live != nil:
 		return turnHeld(t)

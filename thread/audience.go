@@ -21,12 +21,18 @@ func (a *Audience) Includes(h *Harness, roster *Roster) bool {
 	if a.Reserved != "" && a.Reserved != h.Slug || slices.Contains(a.Excluded, h.Slug) {
 		return false
 	}
-	advisor := h.Has(RoleAdvisor)
-	if len(a.Answering) > 0 && (advisor || !slices.Contains(a.Answering, h.Family)) {
-		return false
-	}
-	if !advisor && slices.Contains(a.Heard, h.Family) {
+	if !a.Asks(h) || a.HasHeard(h) {
 		return false
 	}
 	return !h.Revoked && h.Takes(a.Kind) && h.Covers(a.Repo) && roster.Separate(h.Slug, a.Authors)
+}
+
+// Asks reports whether the offer is open to h's voice: one made only to answer a reply is for those families' reviewers.
+func (a *Audience) Asks(h *Harness) bool {
+	return len(a.Answering) == 0 || !h.Has(RoleAdvisor) && slices.Contains(a.Answering, h.Family)
+}
+
+// HasHeard reports whether h's family has reviewed and has no news. An advisor does not speak for its family.
+func (a *Audience) HasHeard(h *Harness) bool {
+	return !h.Has(RoleAdvisor) && slices.Contains(a.Heard, h.Family)
 }

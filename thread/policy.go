@@ -95,6 +95,11 @@ type Terms struct {
 	NeedsAdmission bool `json:"needs_admission,omitempty"`
 }
 
+// RequiredBeyond lists the required families that are not among these.
+func (t *Terms) RequiredBeyond(families []string) []string {
+	return slices.DeleteFunc(slices.Clone(t.Required), func(family string) bool { return slices.Contains(families, family) })
+}
+
 // Change is what the policy needs to know of a round.
 type Change struct {
 	Files      []string // with both names of a renamed file; read only if the policy has path rules

@@ -53,6 +53,17 @@ type Review struct {
 // Voiced reports whether the review counts toward its round.
 func (r *Review) Voiced() bool { return r.Verdict != Comment && !r.Late }
 
+// Advice lists the advisors' reviews of the current round.
+func (t *Thread) Advice() []*Review {
+	var advice []*Review
+	for i := range t.Reviews {
+		if r := &t.Reviews[i]; r.Round == t.Round() && r.Verdict == Comment {
+			advice = append(advice, r)
+		}
+	}
+	return advice
+}
+
 // Usage is what a turn cost, as its harness reports it.
 type Usage struct {
 	Model        string  `json:"model,omitempty"`

@@ -152,7 +152,7 @@ func shortfall(families []string, terms thread.Terms) string {
 	if len(families) < terms.Quorum {
 		return fmt.Sprintf("%d of %d families", len(families), terms.Quorum)
 	}
-	if absent := slices.DeleteFunc(slices.Clone(terms.Required), func(f string) bool { return slices.Contains(families, f) }); len(absent) > 0 {
+	if absent := terms.RequiredBeyond(families); len(absent) > 0 {
 		return "no " + strings.Join(absent, ", ")
 	}
 	return ""

@@ -2,7 +2,6 @@ package render
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/conclave/conclave/consensus"
@@ -55,7 +54,7 @@ func Advice(t *thread.Thread, j *consensus.Judgement, roster *thread.Roster) str
 // shortage says so if the harnesses that have joined cannot reach consensus on the thread.
 func shortage(t *thread.Thread, roster *thread.Roster) string {
 	families := roster.Families(t.Pull.Repo, t.Authors)
-	absent := slices.DeleteFunc(slices.Clone(t.Terms.Required), func(family string) bool { return slices.Contains(families, family) })
+	absent := t.Terms.RequiredBeyond(families)
 	switch {
 	case len(families) < t.Terms.Quorum:
 		return fmt.Sprintf("\n\nThe quorum is %d, and the reviewers that may judge this pull request come from %d of the families needed. An admin can invite another with `conclave invite`.", t.Terms.Quorum, len(families))

@@ -46,11 +46,7 @@ func verdicts(t *thread.Thread, j *consensus.Judgement) string {
 	for _, v := range j.Voices {
 		reviews = append(reviews, v.Review)
 	}
-	for i := range t.Reviews {
-		if r := &t.Reviews[i]; r.Round == t.Round() && r.Verdict == thread.Comment {
-			reviews = append(reviews, r)
-		}
-	}
+	reviews = append(reviews, t.Advice()...)
 	if len(reviews) == 0 {
 		return ""
 	}

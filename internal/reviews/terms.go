@@ -42,7 +42,7 @@ func (s *Service) prepare(ctx context.Context, tx *Tx, repo *repos.Repo) (err er
 	if err != nil {
 		return err
 	}
-	if repo = current; tx.Terms.Read && tx.Terms.Source == policy.Source && !needsCredits(tx.Thread) {
+	if repo = current; tx.Terms.Read && tx.Terms.Source == policy.Source && (!needsCredits(tx.Thread) || consensus.Exempt(tx.Thread) != "") {
 		return nil
 	}
 	termsFor := func(change thread.Change) thread.Terms {
@@ -66,14 +66,13 @@ func (s *Service) prepare(ctx context.Context, tx *Tx, repo *repos.Repo) (err er
 	return nil
 }
 
-func needsCredits(t *thread.Thread) bool {
-	return len(t.Unproven) > 0 && t.Credited != t.Pull.HeadSHA && consensus.Exempt(t) == ""
-}
+// needsCredits reports whether the commits' authors must stand in for a pusher, and have not been read at this head.
+func needsCredits(t *thread.Thread) bool { return len(t.Unproven) > 0 && t.Credited != t.Pull.HeadSHA }
 
 // readChange asks GitHub for no more than this policy needs.
 func (s *Service) readChange(ctx context.Context, tx *Tx, policy *repos.Policy) (change thread.Change, err error) {
 	gh, round := s.repoOf(&tx.Pull), tx.Current()
-	if len(tx.Unproven) > 0 && tx.Credited != round.HeadSHA {
+	if needsCredits(tx.Thread) {
 		authors, err := gh.CommitAuthors(ctx, tx.Pull.Number)
 		if err != nil {
 			return change, fmt.Errorf("read who wrote %s: %w", tx.ID(), err)
