@@ -1,11 +1,13 @@
-// Package bolt is the embedded store: one bbolt file, owned by one process.
+// Package bolt is the embedded store: a bbolt file and a short log in front of it, owned by one process.
 //
-// One goroutine writes. It puts every commit that is waiting into one transaction, so that they share a sync, and
-// answers each only once that sync has ended. A write that fails, as on a full disk, is [store.ErrUnavailable] for
-// its whole group; the next one tries afresh.
+// One goroutine writes. It appends every commit that is waiting to the log at once, so that they share one sync, and
+// answers each only once that sync has ended. Reads see the log's changes, kept in memory, over the file; a checkpoint
+// moves them into it. A write that fails, as on a full disk, is [store.ErrUnavailable] for its whole group; the next
+// one tries afresh.
 package bolt
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,17 +25,25 @@ import (
 	"github.com/conclave/conclave/internal/store"
 )
 
-const fileName = "conclave.db"
+const (
+	fileName = "conclave.db"
+	logName  = "conclave.db-log"
+	probeKey = "probe"
+)
 
 var errClosed = fmt.Errorf("%w: it is closed", store.ErrUnavailable)
 
 // Store is a [store.Store] in a directory.
 type Store struct {
 	db       *bbolt.DB
+	log      log // the writer's own
 	now      func() time.Time
 	watchers store.Watchers
-	sizes    indexSizes
-	failing  atomic.Bool // a write has failed, and no probe has passed since
+	failing  atomic.Bool // a write has failed, and none has succeeded since
+
+	mu     sync.RWMutex // only the writer changes these
+	recent *layer
+	sizes  map[string]int // of each index
 
 	queue   chan *request
 	stop    func()
@@ -65,13 +75,14 @@ func OpenWithClock(dir string, now func() time.Time) (*Store, error) {
 	if err != nil {
 		return nil, fmt.Errorf("open the store in %s: %w", dir, err)
 	}
-	s := &Store{db: db, now: now, queue: make(chan *request, maxGroup), stopped: make(chan struct{})}
-	if err := s.prepare(dir); err != nil {
-		return nil, errors.Join(fmt.Errorf("open the store in %s: %w", dir, err), db.Close())
+	s := &Store{db: db, log: log{full: fullLog}, now: now, recent: &layer{}, queue: make(chan *request, maxGroup), stopped: make(chan struct{})}
+	checkpoints, err := s.load(dir)
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("open the store in %s: %w", dir, err), s.closeFiles())
 	}
 	closing := make(chan struct{})
 	s.stop = sync.OnceFunc(func() { close(closing) })
-	go (&writer{store: s}).run(closing)
+	go newWriter(s, checkpoints).run(closing)
 	return s, nil
 }
 
@@ -83,21 +94,35 @@ func mapSize() int {
 	return min(16<<30, math.MaxInt/4)
 }
 
-func (s *Store) prepare(dir string) error {
-	var created bool
+// load writes nothing to a store that exists, so that it starts on a full disk.
+func (s *Store) load(dir string) (checkpoints uint64, err error) {
+	if s.log.file, err = os.OpenFile(filepath.Join(dir, logName), os.O_RDWR|os.O_CREATE, 0o600); err != nil { //nolint:gosec // the operator's own data directory
+		return 0, err
+	}
+	var exists bool
 	if err := s.db.View(func(tx *bbolt.Tx) error {
-		created = tx.Bucket(recordBucket) != nil
+		exists = tx.Bucket(bucketNames[records]) != nil
 		return nil
 	}); err != nil {
-		return err
+		return 0, err
 	}
-	// Opening writes nothing to a store that exists, so that it starts on a full disk.
-	if !created {
-		if err := errors.Join(s.db.Update(createBuckets), syncDir(dir), syncDir(filepath.Dir(filepath.Clean(dir)))); err != nil {
-			return err
+	if !exists {
+		if err := errors.Join(s.db.Update(createBuckets), syncDir(filepath.Dir(filepath.Clean(dir)))); err != nil {
+			return 0, err
 		}
 	}
-	return s.db.View(s.sizes.recount)
+	v, err := s.view()
+	if err != nil {
+		return 0, err
+	}
+	defer v.close()
+	checkpoints = v.cursor(records).Bucket().Sequence()
+	// A process that was killed may have left its last checkpoint unsynced, and the log is about to be written over.
+	if err := errors.Join(s.log.replay(checkpoints, s.recent), s.db.Sync(), syncDir(dir)); err != nil {
+		return 0, err
+	}
+	s.sizes = v.indexSizes()
+	return checkpoints, nil
 }
 
 // syncDir makes the names in dir survive a loss of power. Windows neither needs nor allows it.
@@ -117,25 +142,10 @@ func syncDir(dir string) error {
 
 // Commit implements [store.Store]. Once queued, a commit is seen through whatever becomes of ctx.
 func (s *Store) Commit(ctx context.Context, c *store.Commit) error {
-	if err := c.Validate(); err != nil {
+	if err := cmp.Or(c.Validate(), ctx.Err()); err != nil {
 		return err
 	}
-	return s.submit(ctx, &request{commit: c, id: c.ID()})
-}
-
-// Ping implements [store.Store]. After a failed write it tries one of its own, to learn whether the fault has passed.
-func (s *Store) Ping(ctx context.Context) error {
-	if s.failing.Load() {
-		return s.submit(ctx, &request{})
-	}
-	return s.view(ctx, func(*bbolt.Tx) error { return nil })
-}
-
-func (s *Store) submit(ctx context.Context, r *request) error {
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	r.done = make(chan struct{})
+	r := &request{commit: c, id: c.ID(), done: make(chan struct{})}
 	select {
 	case s.queue <- r:
 	case <-ctx.Done():
@@ -151,6 +161,15 @@ func (s *Store) submit(ctx context.Context, r *request) error {
 	}
 }
 
+// Ping implements [store.Store]. After a failed write it tries one of its own, to learn whether the fault has passed.
+// A small one could fit in the room that a full disk has left.
+func (s *Store) Ping(ctx context.Context) error {
+	if s.failing.Load() {
+		return s.Commit(ctx, &store.Commit{Puts: []store.Put{{Key: probeKey, Value: make([]byte, logStep)}}, Deletes: []string{probeKey}})
+	}
+	return s.read(ctx, func(view) {})
+}
+
 // Watch implements [store.Store].
 func (s *Store) Watch(fn func(store.Change)) (stop func()) { return s.watchers.Watch(fn) }
 
@@ -164,6 +183,11 @@ func (s *Store) Now() time.Time { return s.now().UTC() }
 func (s *Store) Close() error {
 	s.stop()
 	<-s.stopped
+	return s.closeFiles()
+}
+
+func (s *Store) closeFiles() error {
+	_ = s.log.file.Close() // all that it holds has been synced
 	return s.db.Close()
 }
 

@@ -44,48 +44,42 @@ func TestBadDirectoryIsRefusedByName(t *testing.T) {
 
 func TestRefusalDoesNotFailItsGroup(t *testing.T) {
 	t.Parallel()
-	s := open(t, t.TempDir())
-	writing, err := s.db.Begin(true) // holds the writer back, so that the requests pile up
-	must(t, err)
 	var group []*request
 	for _, key := range []string{"first", "a", "a", "b"} {
 		var c store.Commit
 		c.Expect(key, 0)
 		c.Put(key, []byte("1"))
 		group = append(group, &request{commit: &c, id: c.ID(), done: make(chan struct{})})
-		s.queue <- group[len(group)-1]
 	}
-	before := writing.ID()
-	must(t, writing.Rollback())
+	s := open(t, t.TempDir())
+	newWriter(s, 0).serve(group) // the store's own is idle
 	for i, want := range []error{nil, nil, store.ErrConflict, nil} {
-		if <-group[i].done; !errors.Is(group[i].err, want) {
+		if !errors.Is(group[i].err, want) {
 			t.Errorf("commit %d: got %v, want %v", i, group[i].err, want)
 		}
 	}
-	must(t, s.db.View(func(tx *bbolt.Tx) error {
-		if used := tx.ID() - before + 1; used > 2 {
-			return fmt.Errorf("three commits took %d transactions", used)
-		}
-		return nil
-	}))
+	if members, err := s.Get(t.Context(), "a"); err != nil || members[0].Version != group[1].id {
+		t.Errorf("the record is %v (%v), want the first writer's", members, err)
+	}
 }
 
-func TestExpiredLeasesAreSwept(t *testing.T) {
+func TestACheckpointLeavesOutExpiredLeasesAndTheOldFeed(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	s := open(t, dir)
-	var c store.Commit
+	c := store.Commit{Feed: make([][]byte, store.FeedLength+10)}
 	c.Lock(turnlock.Acquire("live", "t", time.Hour))
 	for i := range 1000 {
 		c.Lock(turnlock.Acquire(fmt.Sprint(i), "t", time.Nanosecond))
 	}
 	must(t, errors.Join(s.Commit(t.Context(), &c), s.Close()))
 
-	s = open(t, dir) // its first write sweeps
-	must(t, s.Commit(t.Context(), &store.Commit{Feed: [][]byte{{1}}}))
-	must(t, s.db.View(func(tx *bbolt.Tx) error {
-		if leases := tx.Bucket(leaseBucket); leases.Stats().KeyN != 1 || leases.Get([]byte("live")) == nil {
-			return fmt.Errorf("%d leases are left, want the live one", leases.Stats().KeyN)
+	must(t, open(t, dir).db.View(func(tx *bbolt.Tx) error {
+		if held := tx.Bucket(bucketNames[leases]); held.Stats().KeyN != 1 || held.Get([]byte("live")) == nil {
+			return fmt.Errorf("%d leases are left, want the live one", held.Stats().KeyN)
+		}
+		if n := tx.Bucket(bucketNames[feed]).Stats().KeyN; n != store.FeedLength {
+			return fmt.Errorf("the feed has %d entries", n)
 		}
 		return nil
 	}))

@@ -1,9 +1,8 @@
 package bolt
 
 import (
-	"bytes"
 	"encoding/binary"
-	"sync"
+	"strings"
 	"time"
 
 	"go.etcd.io/bbolt"
@@ -12,20 +11,24 @@ import (
 	"github.com/conclave/conclave/turnlock"
 )
 
-// A commit rewrites one path of pages in each bucket that it touches, so there are few. Numbers take 8 bytes,
-// big-endian.
-var (
-	recordBucket = []byte("records") // key → version, value
-	indexBucket  = []byte("indexes") // index, NUL, member → nothing
-	leaseBucket  = []byte("leases")  // key → expiry in Unix nanoseconds, token
-	feedBucket   = []byte("feed")    // position → value; the bucket's sequence is the last position
-	probeBucket  = []byte("probe")   // exists only while Ping tries the disk
+// A table is one sorted key space. Numbers in it take 8 bytes, big-endian.
+type table uint8
+
+const (
+	records table = iota // key → version, value
+	indexes              // index, NUL, member → nothing
+	leases               // key → expiry in Unix nanoseconds, token
+	feed                 // position → value
+	tables
 )
+
+// The sequence of the records' bucket counts checkpoints, and so names the log that follows the file.
+var bucketNames = [tables][]byte{[]byte("records"), []byte("indexes"), []byte("leases"), []byte("feed")}
 
 const numberSize = 8
 
 func createBuckets(tx *bbolt.Tx) error {
-	for _, name := range [][]byte{recordBucket, indexBucket, leaseBucket, feedBucket} {
+	for _, name := range bucketNames {
 		if _, err := tx.CreateBucket(name); err != nil {
 			return err
 		}
@@ -45,6 +48,11 @@ func number(stored []byte) uint64 {
 	return binary.BigEndian.Uint64(stored)
 }
 
+func feedKey(position uint64) string { return string(numbered(position, nil)) }
+
+// firstKept is the oldest position of a feed that ends at last; 0 if it is empty.
+func firstKept(last uint64) uint64 { return min(last, max(last, store.FeedLength)-store.FeedLength+1) }
+
 func encodeLease(l turnlock.Lease) []byte {
 	return numbered(uint64(l.ExpiresAt.UnixNano()), []byte(l.Token)) //nolint:gosec // decodeLease converts back
 }
@@ -57,59 +65,9 @@ func decodeLease(stored []byte) turnlock.Lease {
 	return turnlock.Lease{Token: string(stored[numberSize:]), ExpiresAt: expiry}
 }
 
-func entryKey(index, member string) []byte {
-	return appendEntryKey(make([]byte, 0, len(index)+1+len(member)), index, member)
-}
+func entryKey(index, member string) string { return index + "\x00" + member }
 
-func appendEntryKey(key []byte, index, member string) []byte {
-	return append(append(append(key, index...), 0), member...)
-}
-
-func splitEntryKey(key []byte) (index, member []byte) {
-	index, member, _ = bytes.Cut(key, []byte{0})
-	return index, member
-}
-
-func decodeEntry(key []byte) store.Entry {
-	index, member := splitEntryKey(key)
-	return store.Entry{Index: string(index), Member: string(member)}
-}
-
-// indexSizes counts each index's members. Kept in memory, it costs a commit no page.
-type indexSizes struct {
-	mu    sync.RWMutex
-	sizes map[string]int
-}
-
-func (s *indexSizes) of(index string) int {
-	s.mu.RLock()
-	defer s.mu.RUnlock()
-	return s.sizes[index]
-}
-
-func (s *indexSizes) grow(growth map[string]int) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for index, n := range growth {
-		if s.sizes[index] += n; s.sizes[index] == 0 {
-			delete(s.sizes, index)
-		}
-	}
-}
-
-func (s *indexSizes) recount(tx *bbolt.Tx) error {
-	sizes := map[string]int{}
-	cursor := tx.Bucket(indexBucket).Cursor()
-	for key, _ := cursor.First(); key != nil; {
-		index, _ := splitEntryKey(key)
-		n := 0
-		for prefix := key[:len(index)+1]; bytes.HasPrefix(key, prefix); key, _ = cursor.Next() {
-			n++
-		}
-		sizes[string(index)] = n
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.sizes = sizes
-	return nil
+func decodeEntry(key string) store.Entry {
+	index, member, _ := strings.Cut(key, "\x00")
+	return store.Entry{Index: index, Member: member}
 }

@@ -65,7 +65,9 @@ func holdsWhole(t *testing.T, s *Store, acknowledged []string) {
 func TestAcknowledgedCommitsSurviveKill(t *testing.T) {
 	t.Parallel()
 	if dir := os.Getenv(childDir); dir != "" {
-		writeUntilKilled(t, open(t, dir))
+		s := open(t, dir)
+		s.CheckpointAfter(20_000) // so that some kills fall in a checkpoint
+		writeUntilKilled(t, s)
 		return
 	}
 	dir := filepath.Join(t.TempDir(), "data")

@@ -1,48 +1,56 @@
 package bolt
 
 import (
-	"bytes"
-	"encoding/binary"
 	"fmt"
 	"time"
-
-	"go.etcd.io/bbolt"
 
 	"github.com/conclave/conclave/internal/store"
 	"github.com/conclave/conclave/turnlock"
 )
 
-// feedTrimStep is how many entries leave the feed at once, so that few commits rewrite its old end.
-const feedTrimStep = 256
+// keptKeys bounds the maps that are used again, since clearing one takes as long as it was ever large.
+const keptKeys = 2048
 
-// transaction applies a group of commits, each seeing the ones before it.
+// transaction gathers the changes of a group of commits, each seeing the ones before it. Nobody else sees them until
+// they are durable.
 type transaction struct {
-	records, indexes, leases, feed *bbolt.Bucket
-
+	below   view
 	now     time.Time
-	values  *[]byte                   // backs the records that are put, which bbolt needs until the transaction ends
-	key     []byte                    // reused for each index key, which bbolt copies
+	fed     uint64 // the feed's last position, once it is needed
+	changes []change
+	staged  [tables]map[string][]byte
 	pending map[string]turnlock.Lease // the locks that the commit just admitted will change
-	growth  map[string]int            // by index
-	dirty   bool
-	err     error // the first write that failed
 }
 
-func newTransaction(tx *bbolt.Tx, now time.Time, values *[]byte) *transaction {
-	*values = (*values)[:0]
-	t := &transaction{
-		records: tx.Bucket(recordBucket), indexes: tx.Bucket(indexBucket),
-		leases: tx.Bucket(leaseBucket), feed: tx.Bucket(feedBucket),
-		now: now, values: values, pending: map[string]turnlock.Lease{}, growth: map[string]int{},
+// begin empties the transaction, and keeps its memory.
+func (t *transaction) begin(below view, now time.Time) {
+	clear(t.changes)
+	t.below, t.now, t.fed, t.changes = below, now, 0, t.changes[:0]
+	for i, staged := range t.staged {
+		if staged == nil || len(staged) > keptKeys {
+			t.staged[i] = map[string][]byte{}
+		} else {
+			clear(staged)
+		}
 	}
-	t.feed.FillPercent = 1 // it only grows at its end
-	return t
+}
+
+func (t *transaction) get(in table, key string) []byte {
+	if value, changed := t.staged[in][key]; changed {
+		return value
+	}
+	return t.below.get(in, key)
+}
+
+func (t *transaction) set(in table, key string, value []byte) {
+	t.staged[in][key] = value
+	t.changes = append(t.changes, change{in, key, value})
 }
 
 // admit tests c's checks and locks. It writes nothing, so a refusal leaves nothing to undo.
 func (t *transaction) admit(c *store.Commit) error {
 	for _, check := range c.Checks {
-		if store.Version(number(t.records.Get([]byte(check.Key)))) != check.Version {
+		if store.Version(number(t.get(records, check.Key))) != check.Version {
 			return fmt.Errorf("%s: %w", check.Key, store.ErrConflict)
 		}
 	}
@@ -50,7 +58,7 @@ func (t *transaction) admit(c *store.Commit) error {
 	for _, op := range c.Locks {
 		current, changed := t.pending[op.Key]
 		if !changed {
-			current = decodeLease(t.leases.Get([]byte(op.Key)))
+			current = decodeLease(t.get(leases, op.Key))
 		}
 		next, err := op.Apply(current, t.now)
 		if err != nil {
@@ -67,81 +75,32 @@ func (t *transaction) admit(c *store.Commit) error {
 func (t *transaction) apply(c *store.Commit, id store.Version) {
 	for key, lease := range t.pending {
 		if lease.Live(t.now) {
-			t.wrote(t.leases.Put([]byte(key), encodeLease(lease)))
+			t.set(leases, key, encodeLease(lease))
 		} else {
-			t.wrote(t.leases.Delete([]byte(key)))
+			t.set(leases, key, nil)
 		}
 	}
 	for _, put := range c.Puts {
-		t.wrote(t.records.Put([]byte(put.Key), t.record(id, put.Value)))
+		t.set(records, put.Key, numbered(uint64(id), put.Value))
 	}
 	for _, key := range c.Deletes {
-		t.wrote(t.records.Delete([]byte(key)))
+		t.set(records, key, nil)
 	}
-	cursor := t.indexes.Cursor()
 	for _, e := range c.Removes {
-		if seekExactly(cursor, t.entryKey(e)) {
-			t.wrote(cursor.Delete())
-			t.growth[e.Index]--
+		if key := entryKey(e.Index, e.Member); t.get(indexes, key) != nil {
+			t.set(indexes, key, nil)
 		}
 	}
 	for _, e := range c.Adds {
-		if key := t.entryKey(e); !seekExactly(cursor, key) {
-			t.wrote(t.indexes.Put(key, []byte{}))
-			t.growth[e.Index]++
+		if key := entryKey(e.Index, e.Member); t.get(indexes, key) == nil {
+			t.set(indexes, key, []byte{})
 		}
 	}
 	for _, value := range c.Feed {
-		t.appendToFeed(value)
-	}
-}
-
-func (t *transaction) record(id store.Version, value []byte) []byte {
-	start := len(*t.values)
-	if start+numberSize+len(value) > cap(*t.values) {
-		return numbered(uint64(id), value)
-	}
-	*t.values = append(binary.BigEndian.AppendUint64(*t.values, uint64(id)), value...)
-	return (*t.values)[start:]
-}
-
-func (t *transaction) entryKey(e store.Entry) []byte {
-	t.key = appendEntryKey(t.key[:0], e.Index, e.Member)
-	return t.key
-}
-
-func seekExactly(cursor *bbolt.Cursor, key []byte) bool {
-	found, _ := cursor.Seek(key)
-	return bytes.Equal(found, key)
-}
-
-func (t *transaction) appendToFeed(value []byte) {
-	position, err := t.feed.NextSequence()
-	t.wrote(err)
-	t.wrote(t.feed.Put(numbered(position, nil), value))
-	if position > store.FeedLength && (position-store.FeedLength)%feedTrimStep == 0 {
-		for i := range uint64(feedTrimStep) {
-			t.wrote(t.feed.Delete(numbered(position-store.FeedLength-i, nil)))
+		if t.fed == 0 {
+			t.fed = t.below.feedEnd()
 		}
-	}
-}
-
-func (t *transaction) sweepLeases() {
-	var expired [][]byte
-	cursor := t.leases.Cursor()
-	for key, stored := cursor.First(); key != nil; key, stored = cursor.Next() {
-		if !decodeLease(stored).Live(t.now) {
-			expired = append(expired, key)
-		}
-	}
-	for _, key := range expired {
-		t.wrote(t.leases.Delete(key))
-	}
-}
-
-func (t *transaction) wrote(err error) {
-	t.dirty = true
-	if t.err == nil {
-		t.err = err
+		t.fed++
+		t.changes = append(t.changes, change{feed, feedKey(t.fed), append([]byte{}, value...)})
 	}
 }

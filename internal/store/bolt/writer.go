@@ -1,23 +1,17 @@
 package bolt
 
 import (
-	"errors"
-	"time"
-
-	"go.etcd.io/bbolt"
-
 	"github.com/conclave/conclave/internal/store"
+	"github.com/conclave/conclave/turnlock"
 )
 
 const (
-	maxGroup   = 256         // commits in one transaction
-	sweepEvery = time.Second // expired leases go with the next write after this long
-	probeBytes = 1 << 20     // the room that Ping wants before it calls a disk usable again
-	valueBytes = 1 << 20     // room for a usual group's records
-	recentIDs  = 1 << 14     // commits remembered, at least, so that a repeat writes nothing
+	maxGroup  = 256     // commits in one frame
+	keptFrame = 1 << 20 // the memory of a longer frame is not used again
+	recentIDs = 1 << 14 // commits remembered, at least, so that a repeat writes nothing
 )
 
-// request is a commit that waits for the writer, or without one a probe of the disk.
+// request is a commit that waits for the writer.
 type request struct {
 	commit  *store.Commit
 	id      store.Version
@@ -28,19 +22,29 @@ type request struct {
 
 // writer is the state of the one goroutine that writes.
 type writer struct {
-	store         *Store
-	swept         time.Time
-	values        []byte
-	recent, older map[store.Version]struct{}
+	store       *Store
+	checkpoints uint64
+	transaction transaction
+	frame       []byte
+	seen, older map[store.Version]struct{}
+}
+
+func newWriter(s *Store, checkpoints uint64) *writer {
+	return &writer{
+		store: s, checkpoints: checkpoints, seen: map[store.Version]struct{}{},
+		transaction: transaction{pending: map[string]turnlock.Lease{}},
+	}
 }
 
 func (w *writer) run(closing <-chan struct{}) {
 	defer close(w.store.stopped)
-	w.recent, w.values = map[store.Version]struct{}{}, make([]byte, 0, valueBytes)
 	group := make([]*request, 0, maxGroup)
 	for {
 		select {
 		case <-closing:
+			if w.store.log.end > 0 {
+				_ = w.checkpoint() // failing that, the log still has it all
+			}
 			return
 		case first := <-w.store.queue:
 			group = store.Gather(append(group[:0], first), w.store.queue, maxGroup)
@@ -51,8 +55,8 @@ func (w *writer) run(closing <-chan struct{}) {
 }
 
 func (w *writer) serve(group []*request) {
-	if len(w.recent) >= recentIDs {
-		w.older, w.recent = w.recent, make(map[store.Version]struct{}, recentIDs)
+	if len(w.seen) >= recentIDs {
+		w.older, w.seen = w.seen, make(map[store.Version]struct{}, recentIDs)
 	}
 	failure := w.write(group)
 	for _, r := range group {
@@ -60,10 +64,8 @@ func (w *writer) serve(group []*request) {
 		case failure != nil: // refusals too, since they may rest on a commit that is now undone
 			r.err = unavailable(failure)
 			if r.applied {
-				delete(w.recent, r.id)
+				delete(w.seen, r.id)
 			}
-		case r.commit == nil:
-			r.err = w.probe()
 		case r.applied:
 			if change, heard := r.commit.Change(); heard {
 				change.Local = true
@@ -76,71 +78,55 @@ func (w *writer) serve(group []*request) {
 	}
 }
 
-// write applies the group in one transaction. A refusal is its request's error; the result is the disk's.
-func (w *writer) write(group []*request) error {
-	tx, err := w.store.db.Begin(true)
+// write logs the group as one frame. A refusal is its request's error; the result is the disk's.
+func (w *writer) write(group []*request) (err error) {
+	s, t := w.store, &w.transaction
+	defer func() { s.failing.Store(err != nil || s.failing.Load() && len(t.changes) == 0) }()
+	if s.log.end >= s.log.full {
+		if err := w.checkpoint(); err != nil {
+			return err
+		}
+	}
+	if err := w.stage(group); err != nil || len(t.changes) == 0 {
+		return err
+	}
+	frame := append(w.frame[:0], make([]byte, frameHeader)...)
+	for _, c := range t.changes {
+		frame = c.appendTo(frame)
+	}
+	if cap(frame) <= keptFrame {
+		w.frame = frame
+	}
+	if err := s.log.append(frame); err != nil {
+		return err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, c := range t.changes {
+		if s.recent.set(c.table, c.key, c.value); c.table == indexes {
+			count(s.sizes, c.key, c.value)
+		}
+	}
+	return nil
+}
+
+func (w *writer) stage(group []*request) error {
+	below, err := w.store.view()
 	if err != nil {
 		return err
 	}
-	defer tx.Rollback() //nolint:errcheck // fails only on a transaction that has ended
-	t := newTransaction(tx, w.store.Now(), &w.values)
+	defer below.close()
+	t := &w.transaction
+	t.begin(below, w.store.Now())
 	for _, r := range group {
-		if r.commit == nil || w.seen(r.id) {
+		_, seen := w.seen[r.id]
+		if _, older := w.older[r.id]; seen || older {
 			continue
 		}
 		if r.err = t.admit(r.commit); r.err == nil {
 			t.apply(r.commit, r.id)
-			r.applied, w.recent[r.id] = true, struct{}{}
+			r.applied, w.seen[r.id] = true, struct{}{}
 		}
 	}
-	if t.dirty && time.Since(w.swept) > sweepEvery {
-		t.sweepLeases()
-		w.swept = time.Now()
-	}
-	if t.err != nil || !t.dirty {
-		return t.err
-	}
-	id := tx.ID()
-	if err := tx.Commit(); err != nil {
-		w.store.failing.Store(true)
-		return errors.Join(err, w.catchUp(id))
-	}
-	w.store.sizes.grow(t.growth)
-	return nil
-}
-
-func (w *writer) seen(id store.Version) bool {
-	_, recent := w.recent[id]
-	_, older := w.older[id]
-	return recent || older
-}
-
-// catchUp handles a transaction that failed only in its last sync, and so took effect all the same.
-func (w *writer) catchUp(failed int) error {
-	return w.store.db.View(func(tx *bbolt.Tx) error {
-		if tx.ID() != failed {
-			return nil
-		}
-		defer w.store.watchers.Tell(store.Change{Missed: true})
-		return w.store.sizes.recount(tx)
-	})
-}
-
-// probe writes a large value and removes it. A small one could fit in the file's free pages on a full disk.
-func (w *writer) probe() error {
-	err := w.store.db.Update(func(tx *bbolt.Tx) error {
-		bucket, err := tx.CreateBucketIfNotExists(probeBucket)
-		if err != nil {
-			return err
-		}
-		return bucket.Put(probeBucket, make([]byte, probeBytes))
-	})
-	if err == nil {
-		err = w.store.db.Update(func(tx *bbolt.Tx) error { return tx.DeleteBucket(probeBucket) })
-	}
-	if err != nil {
-		return unavailable(err)
-	}
-	w.store.failing.Store(false)
 	return nil
 }

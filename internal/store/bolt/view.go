@@ -1,0 +1,118 @@
+package bolt
+
+import (
+	"bytes"
+
+	"go.etcd.io/bbolt"
+)
+
+// view is the store at one instant: the recent changes over the file. What is taken from it must be copied.
+type view struct {
+	recent  *layer
+	tx      *bbolt.Tx
+	cursors [tables]*bbolt.Cursor
+}
+
+func (v *view) cursor(t table) *bbolt.Cursor {
+	if v.cursors[t] == nil {
+		v.cursors[t] = v.tx.Bucket(bucketNames[t]).Cursor()
+	}
+	return v.cursors[t]
+}
+
+func (v *view) close() { _ = v.tx.Rollback() } // fails only on a transaction that has ended
+
+// get is nil for an absent key.
+func (v *view) get(t table, key string) []byte {
+	if value, changed := v.recent[t].Get(key); changed {
+		return value
+	}
+	if found, value := v.cursor(t).Seek([]byte(key)); found != nil && string(found) == key {
+		return value
+	}
+	return nil
+}
+
+// span is the keys from low up to, but not including, high. An empty high is open.
+type span struct {
+	low, high string
+	reverse   bool
+}
+
+func (s span) has(key string) bool { return s.low <= key && (s.high == "" || key < s.high) }
+
+// scan yields a span of a table in order, until yield returns false.
+func (v *view) scan(t table, s span, yield func(key string, value []byte) bool) {
+	cursor, changes := v.cursor(t), v.recent[t].Iter()
+	var filed, filedValue []byte
+	var changed bool
+	nextFiled, nextChange := cursor.Next, changes.Next
+	if s.reverse {
+		nextFiled, nextChange = cursor.Prev, changes.Prev
+		if filed, _ = cursor.Seek([]byte(s.high)); filed == nil {
+			filed, filedValue = cursor.Last()
+		} else {
+			filed, filedValue = cursor.Prev()
+		}
+		if changes.Seek(s.high) {
+			changed = changes.Prev()
+		} else {
+			changed = changes.Last()
+		}
+	} else {
+		filed, filedValue = cursor.Seek([]byte(s.low))
+		changed = changes.Seek(s.low)
+	}
+	for filed != nil || changed {
+		var key string
+		var value []byte
+		if changed && (filed == nil || changes.Key() == string(filed) || (changes.Key() < string(filed)) != s.reverse) {
+			key, value = changes.Key(), changes.Value()
+			changed = nextChange()
+		} else {
+			key, value = string(filed), filedValue
+		}
+		if key == string(filed) {
+			filed, filedValue = nextFiled()
+		}
+		if !s.has(key) || value != nil && !yield(key, value) {
+			return
+		}
+	}
+}
+
+// indexSizes counts each index's members.
+func (v *view) indexSizes() map[string]int {
+	sizes, cursor := map[string]int{}, v.cursor(indexes)
+	for key, _ := cursor.First(); key != nil; {
+		prefix, n := key[:bytes.IndexByte(key, 0)+1], 0
+		for ; bytes.HasPrefix(key, prefix); key, _ = cursor.Next() {
+			n++
+		}
+		sizes[string(prefix[:len(prefix)-1])] = n
+	}
+	v.recent[indexes].Scan(func(key string, value []byte) bool {
+		count(sizes, key, value)
+		return true
+	})
+	return sizes
+}
+
+// count takes in one change to an index.
+func count(sizes map[string]int, key string, value []byte) {
+	index := decodeEntry(key).Index
+	if value != nil {
+		sizes[index]++
+	} else if sizes[index]--; sizes[index] == 0 {
+		delete(sizes, index)
+	}
+}
+
+// feedEnd is the feed's last position.
+func (v *view) feedEnd() uint64 {
+	if key, _, fed := v.recent[feed].Max(); fed {
+		return number([]byte(key))
+	}
+	key, _ := v.cursor(feed).Last()
+	return number(key)
+}
