@@ -85,13 +85,13 @@ func (j *Judged) Guard(c *store.Commit) {
 
 // Load reads and judges threads, and writes nothing. One that does not exist is left out.
 func (s *Service) Load(ctx context.Context, ids ...string) ([]*Judged, error) {
-	snapshot, err := s.Roster.Current(ctx)
-	if err != nil {
-		return nil, err
-	}
 	docs, err := journal.LoadAll[record](ctx, s.Store, ids, Key)
 	if err != nil {
 		return nil, fmt.Errorf("read threads: %w", err)
+	}
+	snapshot, err := s.Roster.Current(ctx) // second, so that no thread is newer than the roster that judges it
+	if err != nil {
+		return nil, err
 	}
 	var all []*Judged
 	for _, doc := range docs {

@@ -96,8 +96,11 @@ func (s *Service) commit(ctx context.Context, tx *Tx, j *Judged) error {
 	}
 	changed, err := j.doc.Stage(c, tx.Events, entries(j, tx.Now))
 	restore()
-	if err != nil || !changed && len(c.Puts)+len(c.Deletes)+len(c.Adds)+len(c.Removes)+len(c.Locks) == 0 {
+	if err != nil {
 		return err
+	}
+	if !changed && len(c.Puts)+len(c.Deletes)+len(c.Adds)+len(c.Removes)+len(c.Locks) == 0 {
+		return s.Roster.Confirm(ctx, j.Roster)
 	}
 	if tx.Terms.Read != tx.was.read || slices.ContainsFunc(tx.Events, shows) {
 		c.Add(followUps(tx, j)...)

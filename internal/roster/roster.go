@@ -5,7 +5,9 @@
 package roster
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strconv"
 	"sync"
@@ -38,7 +40,7 @@ func New(s store.Store, adminToken string) *Service {
 	if adminToken != "" {
 		service.adminHash = digest(adminToken)
 	}
-	service.cached.Store(&Snapshot{})
+	service.cached.Store(&Snapshot{Roster: &thread.Roster{}})
 	return service
 }
 
@@ -66,7 +68,7 @@ func (s *Service) Current(ctx context.Context) (*Snapshot, error) {
 	if err != nil {
 		return nil, fmt.Errorf("read the roster: %w", err)
 	}
-	if stored.Version == known.Version && known.Roster != nil {
+	if stored.Version == known.Version {
 		return known, nil
 	}
 	return s.adopt(stored)
@@ -76,7 +78,7 @@ func (s *Service) Current(ctx context.Context) (*Snapshot, error) {
 func (s *Service) adopt(stored store.Record) (*Snapshot, error) {
 	s.decoding.Lock()
 	defer s.decoding.Unlock()
-	if known := s.cached.Load(); stored.Version == known.Version && known.Roster != nil {
+	if known := s.cached.Load(); stored.Version == known.Version {
 		return known, nil
 	}
 	doc, err := journal.Open[record](key, stored)
@@ -93,16 +95,27 @@ func (s *Service) adopt(stored store.Record) (*Snapshot, error) {
 	return next, nil
 }
 
-// Decide runs load-decide-commit until it ends in anything but a conflict. Each attempt gets the present roster: one
-// that refuses, or finds nothing to change, commits no Guard that would show an old one up.
+// Decide runs load-decide-commit until it ends in anything but a conflict. The first attempt gets the roster that this
+// process last read. Its commit must carry the Guard, and one that succeeds without a commit must call Confirm. A
+// refusal stands only if the roster is the same after it, so it never rests on a record that is newer than the roster.
 func (s *Service) Decide(ctx context.Context, attempt func(*Snapshot) error) error {
 	return store.Retry(ctx, func() error {
-		snapshot, err := s.Current(ctx)
-		if err != nil {
+		snapshot := s.cached.Load()
+		err := attempt(snapshot)
+		if err == nil || errors.Is(err, store.ErrUnavailable) { // its commit may have gone through
 			return err
 		}
-		return attempt(snapshot)
+		return cmp.Or(s.Confirm(ctx, snapshot), err)
 	})
+}
+
+// Confirm is store.ErrConflict unless the roster is still this one.
+func (s *Service) Confirm(ctx context.Context, snapshot *Snapshot) error {
+	current, err := s.Current(ctx)
+	if err == nil && current.Version != snapshot.Version {
+		return fmt.Errorf("%s: %w", key, store.ErrConflict)
+	}
+	return err
 }
 
 // change commits what edit does to the roster, with the event that it returns. Without a type, nothing happened.

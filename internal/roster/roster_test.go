@@ -2,6 +2,7 @@ package roster_test
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"testing"
 
@@ -44,5 +45,21 @@ func TestCallersThatMeetANewRosterTogetherShareOneSnapshot(t *testing.T) {
 		if snapshot != snapshots[0] {
 			t.Errorf("caller %d decoded a snapshot of its own", i)
 		}
+	}
+}
+
+func TestARefusalThatRestsOnAnOldRosterIsDecidedAgain(t *testing.T) {
+	t.Parallel()
+	s, refusal := storetest.Bolt(t), errors.New("the turn has ended")
+	var seen []store.Version
+	err := roster.New(s, "").Decide(t.Context(), func(snapshot *roster.Snapshot) error {
+		seen = append(seen, snapshot.Version)
+		if _, err := roster.New(s, "").MakeAdminToken(t.Context()); err != nil { // changes the roster the first time
+			t.Fatal(err)
+		}
+		return refusal
+	})
+	if !errors.Is(err, refusal) || len(seen) != 2 || seen[0] == seen[1] {
+		t.Errorf("got %v after attempts on the rosters %v", err, seen)
 	}
 }
