@@ -57,7 +57,7 @@ func (d desk) pin(ctx context.Context, tx *Tx, slug string) error {
 
 // brief makes the turn as its holder gets it, within the size limit if leaving texts out can do that.
 func (d desk) brief(ctx context.Context, tx *Tx) (*wire.Turn, error) {
-	if err := d.FillUpTo(ctx, tx.Thread, wire.MaxTurnBytes); err != nil {
+	if err := d.fill(ctx, tx.Thread, byNeed(tx.Thread), wire.MaxTurnBytes); err != nil {
 		return nil, err
 	}
 	var fixes *thread.HuntedFinding

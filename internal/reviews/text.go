@@ -40,16 +40,22 @@ func stow(tx *Tx) (restore func(), err error) {
 	}, nil
 }
 
-// Fill loads all of a thread's long texts.
+// Fill loads all the long texts that are shown with a thread.
 func (s *Service) Fill(ctx context.Context, t *thread.Thread) error {
 	return s.FillUpTo(ctx, t, math.MaxInt)
 }
 
-// FillUpTo loads as many bytes of a thread's long texts as the budget allows, the most needed first.
+// FillUpTo loads as many bytes of them as the budget allows, the most needed first. Only a prompt has the description
+// and the instructions.
 func (s *Service) FillUpTo(ctx context.Context, t *thread.Thread, budget int) error {
+	shown := slices.DeleteFunc(byNeed(t), func(text *thread.Text) bool { return text == &t.Pull.Body || text == &t.Terms.Instructions })
+	return s.fill(ctx, t, shown, budget)
+}
+
+func (s *Service) fill(ctx context.Context, t *thread.Thread, texts []*thread.Text, budget int) error {
 	var wanted []*thread.Text
 	var keys []string
-	for _, text := range byNeed(t) {
+	for _, text := range texts {
 		if text.Omitted() && text.Size <= budget {
 			budget -= text.Size
 			wanted, keys = append(wanted, text), append(keys, textKey(t, text.Ref))
