@@ -43,6 +43,7 @@ type Store struct {
 
 	mu     sync.RWMutex // only the writer changes these
 	recent *layer
+	idle   chan *view     // nil during a checkpoint
 	sizes  map[string]int // of each index
 
 	queue   chan *request
@@ -80,6 +81,7 @@ func OpenWithClock(dir string, now func() time.Time) (*Store, error) {
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("open the store in %s: %w", dir, err), s.closeFiles())
 	}
+	s.idle = make(chan *view, idleViews)
 	closing := make(chan struct{})
 	s.stop = sync.OnceFunc(func() { close(closing) })
 	go newWriter(s, checkpoints).run(closing)
@@ -111,7 +113,7 @@ func (s *Store) load(dir string) (checkpoints uint64, err error) {
 			return 0, err
 		}
 	}
-	v, err := s.view()
+	v, err := s.borrow()
 	if err != nil {
 		return 0, err
 	}
@@ -167,7 +169,7 @@ func (s *Store) Ping(ctx context.Context) error {
 	if s.failing.Load() {
 		return s.Commit(ctx, &store.Commit{Puts: []store.Put{{Key: probeKey, Value: make([]byte, logStep)}}, Deletes: []string{probeKey}})
 	}
-	return s.read(ctx, func(view) {})
+	return s.read(ctx, func(*view) {})
 }
 
 // Watch implements [store.Store].
@@ -183,6 +185,7 @@ func (s *Store) Now() time.Time { return s.now().UTC() }
 func (s *Store) Close() error {
 	s.stop()
 	<-s.stopped
+	s.closeViews()
 	return s.closeFiles()
 }
 

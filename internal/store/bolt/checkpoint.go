@@ -11,6 +11,7 @@ import (
 // log. After a failure the file may or may not name the next log, so nothing is appended until one has succeeded.
 func (w *writer) checkpoint() error {
 	s := w.store
+	s.closeViews()
 	err := s.db.Update(func(tx *bbolt.Tx) error {
 		var buckets [tables]*bbolt.Bucket
 		for t, name := range bucketNames {
@@ -34,7 +35,7 @@ func (w *writer) checkpoint() error {
 	s.log.restart(w.checkpoints)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.recent = &layer{}
+	s.recent, s.idle = &layer{}, make(chan *view, idleViews)
 	return nil
 }
 

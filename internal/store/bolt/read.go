@@ -8,28 +8,18 @@ import (
 	"github.com/conclave/conclave/turnlock"
 )
 
-// view needs s.mu, unless it is the writer's. The file may then be from before a checkpoint or after it: the recent
-// changes cover the difference.
-func (s *Store) view() (view, error) {
-	tx, err := s.db.Begin(false)
-	if err != nil {
-		return view{}, unavailable(err)
-	}
-	return view{recent: s.recent, tx: tx}, nil
-}
-
 // read holds commits up while it looks, so look must be quick.
-func (s *Store) read(ctx context.Context, look func(view)) error {
+func (s *Store) read(ctx context.Context, look func(*view)) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	v, err := s.view()
+	v, err := s.borrow()
 	if err != nil {
 		return err
 	}
-	defer v.close()
+	defer s.giveBack(v)
 	look(v)
 	return nil
 }
@@ -37,7 +27,7 @@ func (s *Store) read(ctx context.Context, look func(view)) error {
 // Get implements [store.Store].
 func (s *Store) Get(ctx context.Context, keys ...string) ([]store.Record, error) {
 	found := make([]store.Record, len(keys))
-	return found, s.read(ctx, func(v view) {
+	return found, s.read(ctx, func(v *view) {
 		for i, key := range keys {
 			found[i] = decodeRecord(v.get(records, key), 0)
 		}
@@ -46,7 +36,7 @@ func (s *Store) Get(ctx context.Context, keys ...string) ([]store.Record, error)
 
 // Refresh implements [store.Store].
 func (s *Store) Refresh(ctx context.Context, key string, known store.Version) (record store.Record, err error) {
-	err = s.read(ctx, func(v view) { record = decodeRecord(v.get(records, key), known) })
+	err = s.read(ctx, func(v *view) { record = decodeRecord(v.get(records, key), known) })
 	return record, err
 }
 
@@ -60,7 +50,7 @@ func decodeRecord(stored []byte, known store.Version) store.Record {
 
 // Lease implements [store.Store].
 func (s *Store) Lease(ctx context.Context, key string) (lease turnlock.Lease, err error) {
-	err = s.read(ctx, func(v view) {
+	err = s.read(ctx, func(v *view) {
 		if held := decodeLease(v.get(leases, key)); held.Live(s.Now()) {
 			lease = held
 		}
@@ -77,7 +67,7 @@ func (s *Store) Range(ctx context.Context, r store.Range) (members []string, err
 	if r.Before == "" {
 		keys.high = r.Index + "\x01"
 	}
-	err = s.read(ctx, func(v view) {
+	err = s.read(ctx, func(v *view) {
 		v.scan(indexes, keys, func(key string, _ []byte) bool {
 			members = append(members, key[len(r.Index)+1:])
 			return len(members) != r.Limit
@@ -88,13 +78,13 @@ func (s *Store) Range(ctx context.Context, r store.Range) (members []string, err
 
 // Count implements [store.Store].
 func (s *Store) Count(ctx context.Context, index string) (n int, err error) {
-	err = s.read(ctx, func(view) { n = s.sizes[index] })
+	err = s.read(ctx, func(*view) { n = s.sizes[index] })
 	return n, err
 }
 
 // ReadFeed implements [store.Store].
 func (s *Store) ReadFeed(ctx context.Context, after uint64, limit int) (page store.FeedPage, err error) {
-	err = s.read(ctx, func(v view) {
+	err = s.read(ctx, func(v *view) {
 		page.Last = v.feedEnd()
 		if page.First = firstKept(page.Last); limit == 0 || after >= page.Last {
 			return
@@ -110,13 +100,14 @@ func (s *Store) ReadFeed(ctx context.Context, after uint64, limit int) (page sto
 // Export implements [store.Store].
 func (s *Store) Export(ctx context.Context, record func(string, []byte) error, entry func(store.Entry) error) error {
 	s.mu.Lock()
-	v, err := s.view()
-	v.recent = s.recent.clone()
+	v, err := s.borrow()
+	recent := s.recent.clone()
 	s.mu.Unlock()
 	if err != nil {
 		return err
 	}
 	defer v.close()
+	v.recent = recent
 	export := func(t table, item func(key string, stored []byte) error) {
 		v.scan(t, span{}, func(key string, stored []byte) bool {
 			if err = ctx.Err(); err == nil {
@@ -133,7 +124,7 @@ func (s *Store) Export(ctx context.Context, record func(string, []byte) error, e
 
 // Empty implements [store.Store].
 func (s *Store) Empty(ctx context.Context) (empty bool, err error) {
-	err = s.read(ctx, func(v view) {
+	err = s.read(ctx, func(v *view) {
 		empty = len(s.sizes) == 0
 		v.scan(records, span{}, func(string, []byte) bool {
 			empty = false

@@ -14,7 +14,7 @@ const keptKeys = 2048
 // transaction gathers the changes of a group of commits, each seeing the ones before it. Nobody else sees them until
 // they are durable.
 type transaction struct {
-	below   view
+	below   *view
 	now     time.Time
 	fed     uint64 // the feed's last position, once it is needed
 	changes []change
@@ -23,7 +23,7 @@ type transaction struct {
 }
 
 // begin empties the transaction, and keeps its memory.
-func (t *transaction) begin(below view, now time.Time) {
+func (t *transaction) begin(below *view, now time.Time) {
 	clear(t.changes)
 	t.below, t.now, t.fed, t.changes = below, now, 0, t.changes[:0]
 	for i, staged := range t.staged {

@@ -11,6 +11,43 @@ type view struct {
 	recent  *layer
 	tx      *bbolt.Tx
 	cursors [tables]*bbolt.Cursor
+	key     []byte // used again for each look
+}
+
+// idleViews is how many views stay open between reads. The file changes only at a checkpoint.
+const idleViews = 8
+
+// borrow needs s.mu, unless it is the writer's. The file may then be from before a checkpoint or after it: the recent
+// changes cover the difference.
+func (s *Store) borrow() (*view, error) {
+	select {
+	case v := <-s.idle:
+		return v, nil
+	default:
+	}
+	tx, err := s.db.Begin(false)
+	if err != nil {
+		return nil, unavailable(err)
+	}
+	return &view{recent: s.recent, tx: tx}, nil
+}
+
+func (s *Store) giveBack(v *view) {
+	select {
+	case s.idle <- v:
+	default:
+		v.close()
+	}
+}
+
+// closeViews also keeps none open from now on, since bbolt may have to wait for them.
+func (s *Store) closeViews() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for len(s.idle) > 0 {
+		(<-s.idle).close()
+	}
+	s.idle = nil
 }
 
 func (v *view) cursor(t table) *bbolt.Cursor {
@@ -27,7 +64,8 @@ func (v *view) get(t table, key string) []byte {
 	if value, changed := v.recent[t].Get(key); changed {
 		return value
 	}
-	if found, value := v.cursor(t).Seek([]byte(key)); found != nil && string(found) == key {
+	v.key = append(v.key[:0], key...)
+	if found, value := v.cursor(t).Seek(v.key); found != nil && string(found) == key {
 		return value
 	}
 	return nil

@@ -111,11 +111,11 @@ func (w *writer) write(group []*request) (err error) {
 }
 
 func (w *writer) stage(group []*request) error {
-	below, err := w.store.view()
+	below, err := w.store.borrow()
 	if err != nil {
 		return err
 	}
-	defer below.close()
+	defer w.store.giveBack(below)
 	t := &w.transaction
 	t.begin(below, w.store.Now())
 	for _, r := range group {
