@@ -36,7 +36,7 @@ func Line(text string) string {
 		b.WriteString(gap)
 	}
 	end := 0
-	for _, span := range verbatim.FindAllStringIndex(text, -1) {
+	for _, span := range verbatimSpans(text) {
 		code := Code(strings.Trim(text[span[0]:span[1]], "`"))
 		if b.WriteString(escaper.Replace(text[end:span[0]])); end > 0 && end == span[0] || strings.Contains(code, "@") {
 			b.WriteString(gap) // or its backticks could run into another span's, or be read as part of a mail address
@@ -46,6 +46,13 @@ func Line(text string) string {
 	}
 	b.WriteString(escaper.Replace(text[end:]))
 	return b.String()
+}
+
+func verbatimSpans(text string) [][]int {
+	if !strings.ContainsAny(text, "`/") && !strings.Contains(strings.ToLower(text), "www.") { // most text, and far quicker to tell
+		return nil
+	}
+	return verbatim.FindAllStringIndex(text, -1)
 }
 
 // Code is untrusted text as a code span.
@@ -123,12 +130,15 @@ var tickRun = strings.Repeat("`", 32)
 // disarm breaks up what would pass for our commands and markers even in code, and drops characters that hide text.
 func disarm(text string) string {
 	text = strings.Map(func(r rune) rune {
-		if r != '\n' && r != '\t' && unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
+		if r != '\n' && r != '\t' && unicode.IsControl(r) || r > unicode.MaxASCII && unicode.Is(unicode.Bidi_Control, r) {
 			return -1
 		}
 		return r
 	}, text)
-	return ourWords.ReplaceAllString(strings.ReplaceAll(text, tickRun, tickRun+gap), "$1"+gap+"$2")
+	if text = strings.ReplaceAll(text, tickRun, tickRun+gap); !strings.ContainsAny(text, "/<") {
+		return text
+	}
+	return ourWords.ReplaceAllString(text, "$1"+gap+"$2")
 }
 
 func longestTicks(text string) int {
