@@ -46,7 +46,7 @@ type group struct {
 func newAgenda(perGroup int) *agenda {
 	return &agenda{
 		perGroup: perGroup, marks: map[string]*mark{}, waiting: map[string]*task{}, running: map[string]bool{},
-		groups: map[string]*group{}, backlogged: map[string]*group{}, later: later{retries: map[string]*mark{}},
+		groups: map[string]*group{}, backlogged: map[string]*group{}, later: newLater(),
 	}
 }
 

@@ -3,31 +3,36 @@ package jobs
 import (
 	"cmp"
 	"math"
-	"slices"
 	"strings"
 	"time"
+
+	"github.com/tidwall/btree"
 )
 
 const maxLater = 8192
 
 // later holds the nearest marks whose time has not come.
 type later struct {
-	marks       []*mark          // by wake time
-	retries     map[string]*mark // by key
-	forgotUntil time.Time        // marks up to this time did not fit, so the poll must look ahead
+	marks       *btree.BTreeG[*mark] // by wake time
+	retries     map[string]*mark     // by key
+	forgotUntil time.Time            // marks up to this time did not fit, so the poll must look ahead
+}
+
+func newLater() later {
+	sooner := func(a, b *mark) bool { return cmp.Or(a.wake.Compare(b.wake), strings.Compare(a.member, b.member)) < 0 }
+	return later{marks: btree.NewBTreeGOptions(sooner, btree.Options{NoLocks: true}), retries: map[string]*mark{}}
 }
 
 // add returns the mark that had to make room, if any.
 func (l *later) add(m *mark) *mark {
-	i, _ := l.place(m)
-	l.marks = slices.Insert(l.marks, i, m)
+	l.marks.Set(m)
 	if strings.HasPrefix(m.tag, retryTag) {
 		l.retries[m.key] = m
 	}
-	if len(l.marks) <= maxLater {
+	if l.marks.Len() <= maxLater {
 		return nil
 	}
-	last := l.marks[maxLater]
+	last, _ := l.marks.Max()
 	l.remove(last)
 	if last.wake.After(l.forgotUntil) {
 		l.forgotUntil = last.wake
@@ -36,9 +41,7 @@ func (l *later) add(m *mark) *mark {
 }
 
 func (l *later) remove(m *mark) {
-	if i, found := l.place(m); found {
-		l.marks = slices.Delete(l.marks, i, i+1)
-	}
+	l.marks.Delete(m)
 	if l.retries[m.key] == m {
 		delete(l.retries, m.key)
 	}
@@ -49,21 +52,15 @@ func (l *later) pop(now time.Time) *mark {
 	if l.wait(now) > 0 {
 		return nil
 	}
-	m := l.marks[0]
+	m, _ := l.marks.Min()
 	l.remove(m)
 	return m
 }
 
 // wait is the time until the next mark.
 func (l *later) wait(now time.Time) time.Duration {
-	if len(l.marks) == 0 {
-		return math.MaxInt64
+	if next, some := l.marks.Min(); some {
+		return next.wake.Sub(now)
 	}
-	return l.marks[0].wake.Sub(now)
-}
-
-func (l *later) place(m *mark) (int, bool) {
-	return slices.BinarySearchFunc(l.marks, m, func(a, b *mark) int {
-		return cmp.Or(a.wake.Compare(b.wake), strings.Compare(a.member, b.member))
-	})
+	return math.MaxInt64
 }

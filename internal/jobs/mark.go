@@ -1,6 +1,8 @@
 package jobs
 
 import (
+	"encoding/binary"
+	"encoding/hex"
 	"fmt"
 	"math/rand/v2"
 	"net/url"
@@ -84,9 +86,11 @@ func parseMark(member string) (*mark, error) {
 }
 
 // stamp writes a time so that text order is time order.
-func stamp(t time.Time) string { return fmt.Sprintf("%016x", max(t.UnixMicro(), 0)) }
+func stamp(t time.Time) string { return hex16(uint64(max(t.UnixMicro(), 0))) } //nolint:gosec // not negative
 
 // dueBy is the upper bound of a range over every urgent mark and the others that are due at t.
 func dueBy(t time.Time) string { return normalClass + stamp(t.Add(time.Microsecond)) }
 
-func nonce() string { return fmt.Sprintf("%016x", rand.Uint64()) } //nolint:gosec // unique, not secret
+func nonce() string { return hex16(rand.Uint64()) } //nolint:gosec // unique, not secret
+
+func hex16(n uint64) string { return hex.EncodeToString(binary.BigEndian.AppendUint64(nil, n)) }
