@@ -72,8 +72,8 @@ func (r *Rig) BuildPeers(ctx context.Context) error {
 }
 
 func build(ctx context.Context, dir, binary, pkg string) error {
-	cmd := exec.CommandContext(ctx, "go", "build", "-o", binary, pkg)
-	cmd.Dir = dir
+	cmd := exec.CommandContext(ctx, "go", "build", "-trimpath", "-o", binary, pkg)
+	cmd.Dir, cmd.Env = dir, append(os.Environ(), "CGO_ENABLED=0") // as a release is built
 	_, err := Output(cmd)
 	return err
 }
