@@ -18,6 +18,7 @@ func (w *writer) checkpoint() error {
 			buckets[t] = tx.Bucket(name)
 		}
 		buckets[feed].FillPercent = 1 // it only grows at its end
+		buckets[records].FillPercent, buckets[indexes].FillPercent = 0.9, 0.9
 		err := buckets[records].SetSequence(w.checkpoints + 1)
 		s.recent.all(func(t table, key string, value []byte) {
 			if value == nil {
