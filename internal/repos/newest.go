@@ -10,11 +10,8 @@ import (
 	"github.com/conclave/conclave/internal/store"
 )
 
-// A scope of many repositories most likely fills a page from the first members of the shared index. Past a few pages
-// of those, reading each repository's own index is the shorter way.
 const (
-	fewRepos       = 4
-	sharedPages    = 8
+	rangeCost      = 8 // reading one more index takes about as long as this many more members
 	parallelRanges = 16
 )
 
@@ -24,8 +21,13 @@ func (s *Service) Newest(ctx context.Context, scope Scope, indexes []func(repoID
 	if scope.All {
 		return s.merge(ctx, indexes, []int64{0}, cursor, limit)
 	}
-	if len(scope.IDs) > fewRepos {
-		for _, reach := range []int{limit, limit * sharedPages} {
+	// A scope with much of the server most likely fills the page from the first members of the shared indexes.
+	if affordable := rangeCost * len(scope.IDs); affordable > 2*limit {
+		known, err := s.store.Count(ctx, presentIndex)
+		if err != nil {
+			return nil, err
+		}
+		if reach := 2 * limit * max(known/len(scope.IDs), 1); reach < affordable {
 			members, err := s.merge(ctx, indexes, []int64{0}, cursor, reach)
 			complete := len(members) < reach
 			members = slices.DeleteFunc(members, func(member string) bool { return !scope.Has(repoOf(member)) })
@@ -37,22 +39,46 @@ func (s *Service) Newest(ctx context.Context, scope Scope, indexes []func(repoID
 	return s.merge(ctx, indexes, scope.IDs, cursor, limit)
 }
 
+// merge first reads twice a repository's share of the page from each index, and then more of those that may have it.
 func (s *Service) merge(ctx context.Context, indexes []func(int64) string, ids []int64, cursor string, limit int) ([]string, error) {
-	parts := make([][]string, len(indexes)*len(ids))
+	var ranges []store.Range
+	share := min(limit, 2*limit/len(ids)+1)
+	for _, id := range ids {
+		for _, index := range indexes {
+			ranges = append(ranges, store.Range{Index: index(id), Before: cursor, Reverse: true, Limit: share})
+		}
+	}
+	parts, err := s.readAll(ctx, ranges)
+	page := highest(limit, parts)
+	if err != nil || share == limit {
+		return page, err
+	}
+	var more []store.Range
+	for i, part := range parts {
+		if len(part) == share && (len(page) < limit || part[share-1] > page[limit-1]) {
+			more = append(more, store.Range{Index: ranges[i].Index, Before: part[share-1], Reverse: true, Limit: limit - share})
+		}
+	}
+	parts, err = s.readAll(ctx, more)
+	return highest(limit, append(parts, page)), err
+}
+
+func (s *Service) readAll(ctx context.Context, ranges []store.Range) ([][]string, error) {
+	parts := make([][]string, len(ranges))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(parallelRanges)
-	for i := range parts {
+	for i, r := range ranges {
 		group.Go(func() (err error) {
-			index := indexes[i%len(indexes)](ids[i/len(indexes)])
-			parts[i], err = s.store.Range(ctx, store.Range{Index: index, Before: cursor, Reverse: true, Limit: limit})
+			parts[i], err = s.store.Range(ctx, r)
 			return err
 		})
 	}
-	if err := group.Wait(); err != nil {
-		return nil, err
-	}
+	return parts, group.Wait()
+}
+
+func highest(limit int, parts [][]string) []string {
 	members := slices.Concat(parts...)
 	slices.SortFunc(members, func(a, b string) int { return strings.Compare(b, a) })
 	members = slices.Compact(members) // one that moved between two reads is in both
-	return members[:min(len(members), limit)], nil
+	return members[:min(len(members), limit)]
 }
