@@ -2,7 +2,6 @@ package reviews
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 
 	"github.com/conclave/conclave/consensus"
@@ -112,30 +111,4 @@ func (d desk) Release(ctx context.Context, caller *roster.Caller, id turns.ID, r
 		consensus.Release(tx.Thread, reason, excused || tx.Roster.HaltOn(tx.Pull.RepoID, tx.Pull.Repo) != nil, tx.Now)
 		return nil
 	})
-}
-
-func (d desk) Submit(ctx context.Context, caller *roster.Caller, id turns.ID, body []byte) (answer json.RawMessage, err error) {
-	if len(body) > wire.MaxRequestBytes {
-		return nil, thread.Refuse(thread.TooLarge, "a review is at most 1 MB; shorten its texts")
-	}
-	var submission thread.Submission
-	invalid := wire.Decode(body, &submission)
-	if invalid == nil {
-		invalid = submission.Normalize()
-	}
-	err = d.holding(ctx, caller, id, func(tx *Tx) error {
-		if invalid != nil {
-			return invalid
-		}
-		if err := consensus.Submit(tx.Thread, &submission, tx.Roster, tx.Now); err != nil {
-			return err
-		}
-		if err := d.FillUpTo(ctx, tx.Thread, wire.MaxTurnBytes); err != nil {
-			return err
-		}
-		shown := view.Thread(tx.Thread, consensus.Judge(tx.Thread, tx.Now), d.GitHub.WebURL())
-		answer, err = turns.Receipt(tx.Commit, d, id, body, wire.Submitted{Thread: shown})
-		return err
-	})
-	return answer, err
 }

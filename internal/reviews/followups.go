@@ -24,7 +24,7 @@ func followUps(tx *Tx, j *Judged) []store.Entry {
 	switch {
 	case !j.Green() && (wasGreen && tx.was.head == tx.Pull.HeadSHA || tx.published):
 		marks = append(marks, jobs.Urgent(jobs.Checks, group, head, tx.Now))
-	case tx.was.turn != nil && tx.was.round == tx.Round() && tx.was.reason == consensus.InReview && j.Reason == consensus.Waiting:
+	case tx.was.turn != nil && tx.was.round == tx.Round() && tx.was.reason == consensus.InReview && j.State == consensus.Open:
 		marks = append(marks, jobs.Soon(jobs.Checks, group, head, tx.Now, progressWait))
 	default:
 		marks = append(marks, jobs.Mark(jobs.Checks, group, head, tx.Now))

@@ -12,6 +12,7 @@ import (
 	"github.com/tidwall/btree"
 
 	"github.com/conclave/conclave/internal/store"
+	"github.com/conclave/conclave/internal/wire"
 	"github.com/conclave/conclave/thread"
 )
 
@@ -30,6 +31,7 @@ type offer struct {
 	shelf    *shelf
 	heardAt  time.Time
 	failures int
+	claimed  *wire.Turn // set if it never reached the board: see Heir
 }
 
 // shelf holds the offers with one audience, so that a caller rules them all in or out with one look.

@@ -49,19 +49,22 @@ func (s *Service) Next(ctx context.Context, caller *roster.Caller, req wire.Next
 	if err := s.roster.Seen(ctx, caller.Slug); err != nil {
 		return nil, err
 	}
-	k := newSeeker()
+	k := newSeeker(caller, req.ClaimRequest)
 	deadline := k.since.Add(time.Duration(req.WaitSeconds) * time.Second)
 	for {
 		o, err := s.await(ctx, caller, &req, k, deadline)
 		if o == nil {
 			return nil, err
 		}
-		turn, err := s.Claim(ctx, caller, o.subject, req.ClaimRequest)
+		turn := o.claimed
+		if turn == nil {
+			turn, err = s.claim(ctx, caller, o.subject, req.ClaimRequest)
+		}
 		code := thread.CodeOf(err)
 		switch {
-		case err == nil:
+		case turn != nil:
 			s.waited.Observe(time.Since(o.heardAt).Seconds())
-			return turn, nil
+			return s.handOver(ctx, caller, o.subject, turn)
 		case ctx.Err() != nil, errors.Is(err, store.ErrUnavailable), code == thread.Unauthenticated:
 			s.board.putBack(o)
 			return nil, err
@@ -132,8 +135,5 @@ func (s *Service) sleep(ctx context.Context, k *seeker, wait time.Duration, dead
 	case <-ctx.Done():
 	case <-s.stopped:
 	}
-	if o := s.board.leave(k); o != nil {
-		s.board.putBack(o)
-	}
-	return nil, true
+	return s.board.leave(k), true
 }

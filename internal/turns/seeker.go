@@ -13,6 +13,9 @@ import (
 
 // seeker is one long poll. While it is queued, only the board touches it.
 type seeker struct {
+	caller  *roster.Caller
+	request wire.ClaimRequest
+
 	key   string // seekers with one key want the same offers
 	wants func(*thread.Audience) bool
 	since time.Time
@@ -24,8 +27,11 @@ type seeker struct {
 	woken  chan *offer // nil: look again
 }
 
-func newSeeker() *seeker {
-	return &seeker{since: time.Now(), refused: map[*offer]bool{}, failing: map[int64]bool{}, woken: make(chan *offer, 1)}
+func newSeeker(caller *roster.Caller, request wire.ClaimRequest) *seeker {
+	return &seeker{
+		caller: caller, request: request, since: time.Now(),
+		refused: map[*offer]bool{}, failing: map[int64]bool{}, woken: make(chan *offer, 1),
+	}
 }
 
 // aim sets what the seeker wants, as of one version of the roster.
@@ -37,8 +43,6 @@ func (k *seeker) aim(h *thread.Harness, req *wire.NextRequest, snapshot *roster.
 			a.Includes(h, snapshot.Roster) && snapshot.HaltOn(a.RepoID, a.Repo) == nil
 	}
 }
-
-func (k *seeker) spurns(o *offer) bool { return k.refused[o] || k.failing[o.shelf.audience.RepoID] }
 
 // take gives the seeker the oldest offer that it wants. If there is none, it queues the seeker.
 func (b *board) take(k *seeker) *offer {
@@ -67,27 +71,33 @@ func (b *board) take(k *seeker) *offer {
 	return nil
 }
 
-// place hands an offer to the seeker that has waited longest for one like it, or shelves it.
+// place hands an offer to a seeker, or shelves it.
 func (b *board) place(o *offer) {
-	var best *seeker
+	if k := b.pick(&o.shelf.audience, o); k != nil {
+		k.woken <- o
+	} else {
+		o.shelf.put(o)
+	}
+}
+
+// pick dequeues the seeker that has waited longest for an offer with that audience, and has not been refused o.
+func (b *board) pick(a *thread.Audience, o *offer) (best *seeker) {
 	for _, queue := range b.queues {
 		for e := queue.Front(); e != nil; e = e.Next() {
 			k, _ := e.Value.(*seeker)
-			if best != nil && best.since.Before(k.since) || !k.wants(&o.shelf.audience) {
+			if best != nil && best.since.Before(k.since) || !k.wants(a) {
 				break
 			}
-			if !k.spurns(o) {
+			if !k.refused[o] && !k.failing[a.RepoID] {
 				best = k
 				break
 			}
 		}
 	}
-	if best == nil {
-		o.shelf.put(o)
-		return
+	if best != nil {
+		b.dequeue(best)
 	}
-	b.dequeue(best)
-	best.woken <- o
+	return best
 }
 
 func (b *board) dequeue(k *seeker) {
@@ -101,12 +111,15 @@ func (b *board) dequeue(k *seeker) {
 // leave takes a queued seeker off the board, and returns the offer that reached it first, if one did.
 func (b *board) leave(k *seeker) *offer {
 	b.mu.Lock()
-	defer b.mu.Unlock()
-	if k.queued == nil {
-		return <-k.woken
+	queued := k.queued != nil
+	if queued {
+		b.dequeue(k)
 	}
-	b.dequeue(k)
-	return nil
+	b.mu.Unlock()
+	if queued {
+		return nil
+	}
+	return <-k.woken // an Heir waits here for a commit, whose news needs the board
 }
 
 // wakeAll has every seeker look again.

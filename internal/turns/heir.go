@@ -1,0 +1,41 @@
+package turns
+
+import (
+	"time"
+
+	"github.com/conclave/conclave/internal/roster"
+	"github.com/conclave/conclave/internal/wire"
+	"github.com/conclave/conclave/thread"
+)
+
+// Heir is a long poll that has been taken off the board, so that the commit which ends one turn can also claim the next
+// for it. It waits until it is told how that went.
+type Heir struct {
+	Caller *roster.Caller
+	Start  Start
+
+	subject string
+	woken   chan<- *offer
+}
+
+// Heir takes the long poll of this process that an offer would go to; nil if there is none.
+func (s *Service) Heir(subject string, a *thread.Audience) *Heir {
+	s.board.mu.Lock()
+	defer s.board.mu.Unlock()
+	k := s.board.pick(a, nil)
+	if k == nil {
+		return nil
+	}
+	return &Heir{Caller: k.caller, Start: s.start(k.caller, subject, k.request), subject: subject, woken: k.woken}
+}
+
+// Tell hands over the turn that has been committed, or with nil has the poll look again. It is called once.
+func (h *Heir) Tell(turn *wire.Turn) {
+	switch {
+	case h == nil:
+	case turn == nil:
+		h.woken <- nil
+	default:
+		h.woken <- &offer{subject: h.subject, heardAt: time.Now(), claimed: turn}
+	}
+}
