@@ -12,7 +12,9 @@ import (
 // Apply sets the terms of the current round.
 func Apply(t *thread.Thread, terms thread.Terms, now time.Time) {
 	old, wasExempt := t.Terms, Exempt(t) != ""
-	t.Terms = terms
+	if t.Terms = terms; terms.Read {
+		t.Obstacle = ""
+	}
 	if wasExempt && Exempt(t) == "" || old.Problem != "" && terms.Problem == "" {
 		t.ActiveAt = now
 	}
@@ -21,6 +23,14 @@ func Apply(t *thread.Thread, terms thread.Terms, now time.Time) {
 		t.Record(thread.Event{Type: thread.PolicyApplied, Detail: strings.TrimSpace(detail)}, now)
 	}
 	conclude(t, "", now)
+}
+
+// Obstruct notes why the terms of a round that is under review keep failing to be read.
+func Obstruct(t *thread.Thread, cause string, now time.Time) {
+	if !t.Terms.Read && Exempt(t) == "" && t.Obstacle != cause {
+		t.Obstacle = cause
+		t.Record(thread.Event{Type: thread.RoundObstructed, Detail: cause}, now)
+	}
 }
 
 // Carriable lists the last round's approvals that a push with the very same diff would keep, as indexes of Reviews.

@@ -12,6 +12,7 @@ const (
 	RoundOverridden  EventType = "round.overridden"
 	RoundResolved    EventType = "round.resolved"
 	RoundCarried     EventType = "round.carried"
+	RoundObstructed  EventType = "round.obstructed"
 	PolicyApplied    EventType = "policy.applied"
 	TurnClaimed      EventType = "turn.claimed"
 	TurnPlaced       EventType = "turn.placed"

@@ -17,7 +17,8 @@ type Thread struct {
 	Pull        Pull      `json:"pull"`
 	Uninstalled bool      `json:"uninstalled,omitempty"`
 	Terms       Terms     `json:"terms"`
-	Unread      string    `json:"unread,omitempty"` // why the round's terms could not be read
+	Unread      string    `json:"unread,omitempty"`   // why the round's terms could not be read
+	Obstacle    string    `json:"obstacle,omitempty"` // the same for the check, once it has proved to be no hiccup
 	Rounds      []Round   `json:"rounds"`
 	Reviews     []Review  `json:"reviews,omitempty"`
 	Findings    []Finding `json:"findings,omitempty"`

@@ -86,6 +86,21 @@ func (e callError) Unwrap() error { return e.error }
 // Failed reports whether err comes from a call to GitHub, whatever went wrong with it.
 func Failed(err error) bool { return is[callError](err) }
 
+// Cause words a failure for a check run: it names no address, and stays the same while the trouble does.
+func Cause(err error) string {
+	if missing, ok := errors.AsType[*PermissionError](err); ok {
+		return missing.Error()
+	}
+	answer, answered := errors.AsType[*StatusError](err)
+	switch {
+	case !answered:
+		return "GitHub gives no usable answer"
+	case answer.Status >= http.StatusInternalServerError:
+		return "GitHub answers with a server error"
+	}
+	return answer.Error()
+}
+
 // Refused says that GitHub surely stored nothing. After any other failure of a write, look before writing again.
 func Refused(err error) bool {
 	if status := statusOf(err); status >= 400 && status < 499 && status != http.StatusRequestTimeout {

@@ -1,6 +1,7 @@
 package publish
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -75,12 +76,7 @@ func (p *Publisher) reconcile(ctx context.Context, repo *repos.Repo, run *run, t
 	case w == nil:
 		return nil
 	case w.halted:
-		if run.last.Conclusion != success && !run.shows(w) && (run.last.exists() || !w.silent) {
-			if err := run.write(ctx, w, guards, false); err != nil {
-				return err
-			}
-		}
-		return jobs.After(haltPoll)
+		return cmp.Or(run.explain(ctx, w, guards), jobs.After(haltPoll))
 	case run.shows(w):
 		return nil
 	case p.Paced && run.onlyProgress(w):
@@ -88,12 +84,24 @@ func (p *Publisher) reconcile(ctx context.Context, repo *repos.Repo, run *run, t
 			return err
 		}
 	case w.Conclusion == success:
-		if err := p.confirm(ctx, repo, run.sha, threads); err != nil {
-			return err
+		if err = p.confirm(ctx, repo, run.sha, threads); err == nil {
+			err = p.confirmGroup(ctx, repo, group)
 		}
-		if err := p.confirmGroup(ctx, repo, group); err != nil {
+		if github.Failed(err) && run.job.Attempt >= reviews.Hiccup {
+			w.unconfirmed(err)
+			return errors.Join(err, run.explain(ctx, w, guards))
+		}
+		if err != nil {
 			return err
 		}
 	}
 	return run.write(ctx, w, guards, run.last.LookAgain.IsZero())
+}
+
+// explain shows why a success is held back, and leaves the job open.
+func (r *run) explain(ctx context.Context, w *wanted, guards *store.Commit) error {
+	if r.last.Conclusion == success || r.shows(w) || !r.last.exists() && w.silent {
+		return nil
+	}
+	return r.write(ctx, w, guards, false)
 }

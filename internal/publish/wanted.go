@@ -59,7 +59,7 @@ type wanted struct {
 	github.CheckRun
 	record string // the line that names the chain's last link
 	halted bool   // it would be a success but for a halt
-	silent bool   // and the policy wants no run before the first success
+	silent bool   // the policy wants no run before the first success
 
 	unreviewed bool // it asks for a person before the reviewers have had their say
 }
@@ -77,7 +77,7 @@ func (p *Publisher) want(ctx context.Context, threads []*reviews.Judged, last *p
 	}
 	w := &wanted{CheckRun: github.CheckRun{Conclusion: conclusionOf(j), ExternalID: j.ID(), DetailsURL: p.detailsURL(j.ID())}}
 	underReview := slices.ContainsFunc(threads, func(j *reviews.Judged) bool { return j.State != consensus.Closed })
-	if !last.exists() && (!underReview || w.Conclusion != success && !j.Terms.Progress) {
+	if !last.exists() && (!underReview || w.Conclusion != success && silent(j)) {
 		return nil, nil
 	}
 	if err := p.Reviews.FillUpTo(ctx, j.Thread, checkTextBudget); err != nil {
@@ -96,9 +96,21 @@ func (p *Publisher) want(ctx context.Context, threads []*reviews.Judged, last *p
 
 // holdBack keeps a success in progress while the thread's repository is halted.
 func (w *wanted) holdBack(j *reviews.Judged) {
+	w.silent = silent(j)
 	if halt := j.Roster.HaltOn(j.Pull.RepoID, j.Pull.Repo); halt != nil && w.Conclusion == success {
 		w.halted, w.Conclusion, w.Title = true, inProgress, "Halted by an admin; passes once work is resumed"
 		w.Summary = render.Halt(halt) + w.Summary
-		w.silent = !j.Terms.Progress
 	}
+}
+
+// unconfirmed keeps a success in progress while GitHub cannot confirm it.
+func (w *wanted) unconfirmed(err error) {
+	w.Conclusion, w.Title = inProgress, "Passes once conclave can read the pull request again"
+	w.Summary = render.Unconfirmed(github.Cause(err)) + w.Summary
+}
+
+// silent reports whether a thread gets no run before its first success. One whose policy has never been read gets it
+// once there is an obstacle to tell of.
+func silent(j *reviews.Judged) bool {
+	return !j.Terms.Progress && (j.Terms.Source != "" || j.Obstacle == "")
 }

@@ -36,10 +36,13 @@ func Advice(t *thread.Thread, j *consensus.Judgement, roster *thread.Roster) str
 	case consensus.ReviewCap:
 		return fmt.Sprintf("This round has had its %s. Push again, or have a maintainer dismiss what is wrong or restart the review.", Count(terms.ReviewCap, "review"))
 	case consensus.Stalled:
+		if !terms.Read {
+			return unread(t)
+		}
 		return fmt.Sprintf("No review has come for %s. The turn is still on offer: `conclave harnesses` shows who is connected.%s%s", terms.StallAfter, shortage(t, roster), failures(t))
 	case consensus.Waiting, consensus.InReview:
 		if !terms.Read {
-			return "GitHub has not yet given what the review needs to start. conclave keeps asking, and `conclave show` says what fails."
+			return unread(t)
 		}
 		return "Nothing to do yet: the reviewers take their turns, and this check follows them." + shortage(t, roster) + failures(t)
 	case consensus.Draft:
@@ -49,6 +52,14 @@ func Advice(t *thread.Thread, j *consensus.Judgement, roster *thread.Roster) str
 	default:
 		return "Nothing to do."
 	}
+}
+
+func unread(t *thread.Thread) string {
+	const words = "GitHub has not yet given the policy, or what it needs to know of the pull request. conclave keeps asking, and `conclave show` says what fails."
+	if t.Obstacle == "" {
+		return words
+	}
+	return words + "\n\n" + Quote(t.Obstacle)
 }
 
 // shortage says so if the harnesses that have joined cannot reach consensus on the thread.
@@ -102,4 +113,9 @@ func commandHints(t *thread.Thread, j *consensus.Judgement) string {
 // Halt says why a check is held back.
 func Halt(halt *thread.Halt) string {
 	return fmt.Sprintf("%s has halted conclave here:\n\n%s\n\n", Code(halt.By), Quote(thread.Clip(halt.Reason, maxQuoted)))
+}
+
+// Unconfirmed says why a check that has earned its success does not show it.
+func Unconfirmed(cause string) string {
+	return "Before a success, conclave reads the pull request and its policy again. That fails, and it keeps trying:\n\n" + Quote(cause) + "\n\n"
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/conclave/conclave/consensus"
+	"github.com/conclave/conclave/internal/github"
 	"github.com/conclave/conclave/internal/jobs"
 	"github.com/conclave/conclave/internal/journal"
 	"github.com/conclave/conclave/internal/repos"
@@ -15,6 +16,9 @@ import (
 )
 
 const markBatch = 500
+
+// Hiccup is how many failures of a job's reads pass without a word on the check. They take a few seconds.
+const Hiccup = 2
 
 // Queues are the jobs that keep threads current without any request.
 func (s *Service) Queues() []jobs.Queue {
@@ -54,10 +58,13 @@ func (s *Service) refresh(ctx context.Context, job *jobs.Job) error {
 	var unread error
 	_, err := s.Update(ctx, nil, job.Key, func(tx *Tx) error {
 		repo, err := s.knownRepo(ctx, tx.Pull.RepoID)
-		if err == nil {
-			unread = s.prepare(ctx, tx, repo)
+		if err != nil {
+			return err
 		}
-		return err
+		if unread = s.prepare(ctx, tx, repo); github.Failed(unread) && job.Attempt >= Hiccup {
+			consensus.Obstruct(tx.Thread, github.Cause(unread), tx.Now)
+		}
+		return nil
 	})
 	return errors.Join(unlessPruned(err), unread)
 }
