@@ -27,6 +27,7 @@ type client struct {
 	installation int64
 	limits       *limits
 	tokens       *tokenSource // nil for the App
+	grant        grant
 	http         http.Client
 }
 
@@ -97,11 +98,4 @@ func (c *client) failure(ctx context.Context, resp *http.Response) error {
 		c.renewGrant()
 	}
 	return err
-}
-
-// renewGrant drops the token, which would go on lacking a permission for an hour after it was granted.
-func (c *client) renewGrant() {
-	if c.tokens != nil {
-		c.tokens.discard(c.tokens.minter.Load())
-	}
 }

@@ -46,6 +46,9 @@ func (c *client) send(ctx context.Context, r request, read func([]byte) error) (
 	if err = cmp.Or(err, ctx.Err(), c.limits.check(ctx)); err != nil {
 		return answer{}, unsentError{err}
 	}
+	if err := c.checkGrant(ctx, r); err != nil {
+		return answer{}, unsentError{err}
+	}
 	if r.accept != "" {
 		req.Header.Set("Accept", r.accept)
 	}
@@ -68,7 +71,9 @@ func (c *client) send(ctx context.Context, r request, read func([]byte) error) (
 	defer resp.Body.Close()
 	ans := answer{header: resp.Header, unchanged: r.etag != "" && resp.StatusCode == http.StatusNotModified}
 	if !ans.unchanged && resp.StatusCode/100 != 2 {
-		return answer{}, c.failure(ctx, resp)
+		err := c.failure(ctx, resp)
+		c.noteRefusal(r, err)
+		return answer{}, err
 	}
 	c.limits.passed()
 	if ans.unchanged {

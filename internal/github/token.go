@@ -58,7 +58,13 @@ func (s *tokenSource) mint(req *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	resp, err := s.client.exchange(req)
-	if err != nil || resp.StatusCode/100 == 2 {
+	if err != nil {
+		return nil, err
+	}
+	if resp.StatusCode/100 == 2 {
+		if s == s.client.tokens { // not one that is narrowed for a fetch
+			err = s.client.grant.read(resp)
+		}
 		return resp, err
 	}
 	if err = s.client.failure(req.Context(), resp); errors.Is(err, ErrNotFound) {

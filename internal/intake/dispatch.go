@@ -3,8 +3,6 @@ package intake
 import (
 	"context"
 
-	"github.com/conclave/conclave/internal/jobs"
-	"github.com/conclave/conclave/internal/repos"
 	"github.com/conclave/conclave/internal/store"
 	"github.com/conclave/conclave/webhook"
 )
@@ -14,10 +12,7 @@ func (in *Intake) handle(ctx context.Context, d *webhook.Delivery, finish func(*
 	c := &store.Commit{}
 	if d.Repo.ID == 0 { // of an installation, whose present state GitHub lists
 		c.Add(installationSweep(d.Installation, in.Store.Now()))
-		// A permission or the access that its jobs lacked may be there now.
-		if err := jobs.Hasten(ctx, in.Store, c, repos.Group(d.Installation), jobs.Refresh, jobs.Checks, jobs.Comments); err != nil {
-			return err
-		}
+		c.Add(regrants(d.Installation, in.Store.Now())...)
 	} else {
 		repo, err := in.repoOf(ctx, d)
 		switch {

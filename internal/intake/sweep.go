@@ -21,6 +21,7 @@ const (
 	sweepApp          = "app"
 	sweepInstallation = "installation"
 	sweepRepo         = "repo"
+	sweepGrant        = "grant"
 )
 
 func sweepKey(level string, id int64) string { return level + "/" + strconv.FormatInt(id, 10) }
@@ -40,6 +41,8 @@ func (in *Intake) sweep(ctx context.Context, job *jobs.Job) error {
 	switch level {
 	case sweepInstallation:
 		return in.sweepInstallation(ctx, id)
+	case sweepGrant:
+		return in.regrant(ctx, id)
 	case sweepRepo:
 		return in.sweepRepo(ctx, id)
 	}
@@ -49,6 +52,8 @@ func (in *Intake) sweep(ctx context.Context, job *jobs.Job) error {
 type appMemory struct {
 	Next          time.Time `json:"next"`
 	Installations []int64   `json:"installations,omitempty"`
+	// Accepted has each installation's permissions, to tell when they change.
+	Accepted map[int64]string `json:"accepted,omitempty"`
 }
 
 // sweepApp replaces the one timer for the next sweep, so that replicas and restarts do not multiply the sweeps.
@@ -64,6 +69,9 @@ func (in *Intake) sweepApp(ctx context.Context) error {
 		if failed == nil {
 			for _, id := range m.replace(installations) {
 				c.Add(installationSweep(id, now))
+			}
+			for _, id := range m.regranted(installations) {
+				c.Add(regrants(id, now)...)
 			}
 		}
 		return nil
@@ -82,6 +90,20 @@ func (m *appMemory) replace(installations []github.Installation) []int64 {
 		}
 	}
 	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(before, m.Installations))))
+}
+
+// regranted remembers the installations' permissions, and lists those whose permissions have changed.
+func (m *appMemory) regranted(installations []github.Installation) (changed []int64) {
+	before := m.Accepted
+	m.Accepted = map[int64]string{}
+	for _, installation := range installations {
+		id := installation.ID
+		m.Accepted[id] = fmt.Sprint(installation.Permissions)
+		if was, known := before[id]; known && was != m.Accepted[id] {
+			changed = append(changed, id)
+		}
+	}
+	return changed
 }
 
 type installationMemory struct {
