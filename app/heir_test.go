@@ -33,3 +33,21 @@ func TestFindingsNeverReachARepositoryThatHasTakenTheName(t *testing.T) {
 		}
 	}
 }
+
+func TestACheckNeverReachesARepositoryThatHasTakenTheName(t *testing.T) {
+	t.Parallel()
+	b := testbed.Start(t, testbed.Options{Policy: "quorum: 1"})
+	a := b.Reviewer("a")
+	b.Open()
+	turn := a.Take()
+	b.Settle()
+	b.Sim.SetMode(githubsim.Drop)
+	simtest.OK(t, b.Repo.Delete())
+	simtest.Repo(t, b.Sim, "acme/shop")
+	b.Sim.ResetCalls()
+	a.Finish(turn, testbed.Object(testbed.Bug("A private finding", "", 0)))
+	awaitCalls(b, "PATCH", checkRuns+"/*", 2)
+	if calls := b.Sim.Calls("POST", checkRuns); len(calls) > 0 {
+		t.Errorf("posted %+v", calls)
+	}
+}

@@ -64,7 +64,7 @@ func (r Repo) File(ctx context.Context, path, ref string, maxSize int) ([]byte, 
 // absence lets an ErrNotFound through only if the repository itself can be seen.
 func (r Repo) absence(ctx context.Context, err error) error {
 	if errors.Is(err, ErrNotFound) {
-		if hidden := r.visible(ctx); hidden != nil {
+		if hidden := r.Visible(ctx); hidden != nil {
 			return hidden
 		}
 	}

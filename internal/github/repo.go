@@ -64,14 +64,14 @@ func (r Repo) CanWrite(ctx context.Context, login string) (bool, error) {
 		Permission string `json:"permission"`
 	}](ctx, r.client(), r.path("/collaborators/%s/permission", escapeSegment(login)))
 	if errors.Is(err, ErrNotFound) {
-		return false, r.visible(ctx)
+		return false, r.Visible(ctx)
 	}
 	return err == nil && (access.Permission == "write" || access.Permission == "admin"), err
 }
 
-// visible tells what a 404 meant, since GitHub also gives one for all of a repository that the App cannot see.
-// Its error is never ErrNotFound.
-func (r Repo) visible(ctx context.Context) error {
+// Visible is ErrRepoGone unless the name still leads to the repository. It tells what a 404 meant, since GitHub also
+// gives one for all of a repository that the App cannot see. Its error is never ErrNotFound.
+func (r Repo) Visible(ctx context.Context) error {
 	_, err := r.Info(ctx)
 	if errors.Is(err, ErrNotFound) {
 		return unsentError{fmt.Errorf("%s: %w", r.name, ErrRepoGone)}
@@ -118,7 +118,7 @@ func (r Repo) create(ctx context.Context, path string, body any) (int64, error) 
 // tell is create for words about a pull request. A write goes by name, so it first makes sure that the name has not
 // passed to another repository, whose pull request of that number would get them.
 func (r Repo) tell(ctx context.Context, path string, body any) (int64, error) {
-	if err := r.visible(ctx); err != nil {
+	if err := r.Visible(ctx); err != nil {
 		return 0, unsentError{err}
 	}
 	return r.create(ctx, path, body)

@@ -142,5 +142,12 @@ func (r *run) send(ctx context.Context, w *wanted) (int64, error) {
 			return next.ID, err
 		}
 	}
+	// A write goes by name. A first run follows news of the repository, and a success has been confirmed; for any other,
+	// the name may since have passed to a repository with the same commits.
+	if next.ID != 0 && w.Conclusion != success {
+		if err := r.github.Visible(ctx); errors.Is(err, github.ErrRepoGone) {
+			return 0, err
+		}
+	}
 	return r.github.CreateCheckRun(ctx, next)
 }
