@@ -112,7 +112,7 @@ func Exempt(t *thread.Thread) Reason {
 		return PullClosed
 	case pull.Draft && !terms.Drafts:
 		return Draft
-	case terms.Label != "" && !labelled:
+	case terms.Label != "" && !labelled && t.Origin == nil: // asking for a fix is asking for its review
 		return Unlabeled
 	case t.Uninstalled:
 		return Uninstalled

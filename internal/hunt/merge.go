@@ -21,16 +21,13 @@ const (
 	checkFailed  Outcome = "check_failed"
 	approved     Outcome = "approved"  // for a person to merge, as was asked
 	unmerged     Outcome = "unmerged"  // for a person to merge, since the server could not
-	unlabeled    Outcome = "unlabeled" // the policy reviews it only once a person adds the label
 	withdrawn    Outcome = "withdrawn" // closed, or out of review
 )
 
 // rests reports whether the next move is a person's.
 func (o Outcome) rests() bool { return o.troubled() || o == approved || o == withdrawn }
 
-func (o Outcome) troubled() bool {
-	return o == reviewFailed || o == checkFailed || o == unmerged || o == unlabeled
-}
+func (o Outcome) troubled() bool { return o == reviewFailed || o == checkFailed || o == unmerged }
 
 // Standing is what the thread of a fix's pull request says.
 type Standing struct {
@@ -55,8 +52,6 @@ func (c *Case) Follow(s Standing) (merge bool, again time.Duration) {
 			line.By, line.Reason = server, "squash-merged the reviewed commit "+thread.Short(s.Head)
 		}
 		c.move(line, "")
-	case s.Reason == consensus.Unlabeled:
-		c.conclude(unlabeled, "not reviewed until a person gives its pull request the policy's label")
 	case state == consensus.Closed:
 		c.conclude(withdrawn, "not under review: "+s.Headline)
 	case fix.Left:

@@ -144,13 +144,10 @@ func TestAFixIsLeftForAPerson(t *testing.T) {
 	}
 }
 
-func TestAFixThatWaitsForTheLabelAsksForAPerson(t *testing.T) {
+func TestAFixIsReviewedWithoutTheLabel(t *testing.T) {
 	s := newScene(t, merging+"\ntrigger: label")
-	id := s.find("Bug") + "-1"
-	s.validate(confirmed)
-	s.submit(s.fixer, s.fixer.Take(thread.KindFix), fixOf("cart.go", "fixed\n"))
-	expect(t, "attention", s.await(id, "review", "label").Attention, true)
-	simtest.OK(t, s.Repo.Pulls()[0].Label(thread.DefaultPolicy().Label))
+	id, pull := s.propose("Bug")
+	expect(t, "the thread", testbed.State(s.Wait(pull, "")), "open/waiting")
 	s.approve()
 	s.await(id, "merged", "squash-merged")
 }

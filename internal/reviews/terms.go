@@ -53,7 +53,7 @@ func (s *Service) prepare(ctx context.Context, tx *Tx, repo *repos.Repo) (err er
 	// What needs no further call is applied first: it says whether the pull request is under review at all.
 	unread := termsFor(thread.Change{})
 	unread.Read = false
-	if consensus.Exempt(&thread.Thread{Pull: tx.Pull, Terms: unread}) != "" {
+	if consensus.Exempt(&thread.Thread{Pull: tx.Pull, Terms: unread, Origin: tx.Origin}) != "" {
 		consensus.Apply(tx.Thread, unread, tx.Now)
 		return nil
 	}
