@@ -25,6 +25,7 @@ type Fault struct {
 	Status  int    // 502, if 0
 	Message string
 	Hang    bool // no answer until the caller gives up or the fault is cleared
+	Late    bool // the connection drops at once, and the call takes effect when the fault is cleared
 	// Do runs in place of a failure, and the call then proceeds. It may block or use the Sim, to stage a race.
 	Do func()
 }
@@ -59,9 +60,17 @@ func (s *Sim) takeFault(c Call) *activeFault {
 }
 
 // around runs a call as the fault, which may be nil, has it.
-func (f *activeFault) around(ctx context.Context, run func() (any, error)) (result any, err error) {
+func (f *activeFault) around(ctx context.Context, w http.ResponseWriter, run func() (any, error)) (result any, err error) {
 	if f == nil {
 		return run()
+	}
+	if f.Late {
+		if conn, _, err := http.NewResponseController(w).Hijack(); err == nil {
+			_ = conn.Close()
+		}
+		<-f.cleared.Done()
+		_, _ = run() // nobody is left to hear how it went
+		return nil, refuse(Disconnect, "late")
 	}
 	if f.After {
 		result, err = run()

@@ -71,7 +71,7 @@ func (s *Sim) serveAPI(rt route) http.HandlerFunc {
 		}
 		c := &call{Sim: s, req: r, vars: mux.Vars(r), query: r.URL.Query(), body: body, status: rt.status, header: w.Header()}
 		logged := Call{Method: r.Method, Path: c.path(), Query: r.URL.RawQuery, Write: c.writes()}
-		answer := c.encode(s.takeFault(logged).around(r.Context(), func() (any, error) {
+		answer := c.encode(s.takeFault(logged).around(r.Context(), w, func() (any, error) {
 			result, err := c.run(rt)
 			for _, f := range c.after {
 				f()

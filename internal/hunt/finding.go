@@ -48,13 +48,14 @@ type Finding struct {
 	Work   Work                 `json:"work"`
 	Resume Step                 `json:"resume,omitempty"` // where a retry of its error starts
 
-	Validator string   `json:"validator,omitempty"`
-	Grounds   string   `json:"grounds,omitempty"` // the validator's
-	Security  bool     `json:"security,omitempty"`
-	Released  bool     `json:"released,omitempty"`
-	Dismissed bool     `json:"dismissed,omitempty"` // an admin has seen to it, as of the last line
-	Issue     Link     `json:"issue,omitzero"`
-	Fix       Proposal `json:"fix,omitzero"`
+	Validator string    `json:"validator,omitempty"`
+	Grounds   string    `json:"grounds,omitempty"` // the validator's
+	Security  bool      `json:"security,omitempty"`
+	Released  bool      `json:"released,omitempty"`
+	Dismissed bool      `json:"dismissed,omitempty"` // an admin has seen to it, as of the last line
+	Issue     Link      `json:"issue,omitzero"`
+	LandsBy   time.Time `json:"lands_by,omitzero"` // until when an unanswered try to file it may take effect
+	Fix       Proposal  `json:"fix,omitzero"`
 }
 
 // Link is an issue or a pull request.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/conclave/conclave/internal/github"
 	"github.com/conclave/conclave/internal/hunt"
@@ -17,7 +18,7 @@ import (
 type filer struct {
 	run
 	issues []hunt.Issue
-	listed bool
+	listed time.Time
 }
 
 // fileAll files what is ready in one repository, oldest hunt first. It stops at a failure, after which an issue may
@@ -57,7 +58,13 @@ func (f *filer) file(ctx context.Context) error {
 	}
 	var create bool
 	t, err = f.intend(ctx, func(t *tx) error {
-		create = t.Triage(tracker)
+		if create = t.Triage(tracker); !create {
+			return nil
+		}
+		if err := (github.Landing{By: t.Finding.LandsBy}).Await(f.listed); err != nil {
+			return err
+		}
+		t.Finding.LandsBy = github.Begun(t.Now).By
 		return nil
 	})
 	if err != nil || !create {
@@ -66,6 +73,11 @@ func (f *filer) file(ctx context.Context) error {
 	title, body := render.Title(t.Finding.Report.Title), render.Issue(t.Hunt, t.Finding, f.GitHub.WebURL()+"/"+t.Repo)
 	made, err := gh.CreateIssue(t.held, title, marker.Mark(f.subject, body))
 	if err != nil {
+		landing := github.Lost(err, t.Now, f.Store.Now())
+		_, _ = f.record(ctx, func(t *tx) error { // if this fails too, the intent's time stands
+			t.Finding.LandsBy = landing.By
+			return nil
+		})
 		return fmt.Errorf("create its issue: %w", err)
 	}
 	issue := hunt.Issue{Link: hunt.Link{Number: made.Number, URL: made.URL}, Title: title, Standing: true, Finding: f.subject}
@@ -79,11 +91,11 @@ func (f *filer) file(ctx context.Context) error {
 
 // look reads whether the repository is public last, and only where that matters.
 func (f *filer) look(ctx context.Context, gh github.Repo, finding *hunt.Finding) (tracker hunt.Tracker, err error) {
-	if !f.listed {
+	if f.listed.IsZero() {
+		f.listed = f.Store.Now()
 		if f.issues, err = listIssues(ctx, gh); err != nil {
 			return tracker, fmt.Errorf("list the issues: %w", err)
 		}
-		f.listed = true
 	}
 	secrets, err := f.Store.Range(ctx, store.Prefixed(secretIndex, secretTitle(finding)))
 	if err != nil {

@@ -207,3 +207,21 @@ func TestFilingIsGivenUpWhenGitHubKeepsFailing(t *testing.T) {
 	expect(t, "the retry", refusal(s.Admin.RetryFinding(t.Context(), id)), "")
 	expect(t, "the trail", trail(s.await(id, "filed", "")), "found validated error validated filed")
 }
+
+func TestAnIssueThatLandsAfterOurLookIsNotRepeated(t *testing.T) {
+	const issues = "/repos/*/*/issues"
+	s := newScene(t, "")
+	land := s.Sim.Fail(githubsim.Fault{Method: "POST", Path: issues, Late: true})
+	id := s.find("Bug") + "-1"
+	s.validate(confirmed)
+	s.Eventually("the issue has been looked for", func() error {
+		if len(s.Sim.Calls("GET", issues)) < 2 {
+			return errors.New("not yet")
+		}
+		return nil
+	})
+	land()
+	s.await(id, "filed", "")
+	s.Settle()
+	expect(t, "the issues", s.issueTitles(), "Bug")
+}

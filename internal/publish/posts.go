@@ -28,6 +28,8 @@ func ledgerKey(threadID string) string { return reviews.Key(threadID) + "/posted
 type post struct {
 	ID    int64  `json:"id,omitempty"`    // 0 from the intent to create it until GitHub has named it
 	Shows string `json:"shows,omitempty"` // the edition; empty while an edit's outcome is unknown
+
+	Landing github.Landing `json:"landing,omitzero"` // while ID is 0
 }
 
 // draft is a post as it should show. It is edited when its edition changes, not whenever its words would.
@@ -83,7 +85,7 @@ func (pc *pullComments) record(ctx context.Context) error {
 	return err
 }
 
-// verify finds out whether a create whose outcome was never stored took effect, and forgets it if not.
+// verify finds out whether a create whose outcome was never stored took effect, and forgets it once it no longer can.
 func (pc *pullComments) verify(ctx context.Context, name string, at place) error {
 	known, begun := pc.ledger.Posts[name]
 	if !begun || known.ID != 0 {
@@ -93,15 +95,18 @@ func (pc *pullComments) verify(ctx context.Context, name string, at place) error
 	if err != nil {
 		return err
 	}
+	looked := pc.publisher.Store.Now()
 	own, err := ownPosts(held, pc.github, pc.Thread, at)
 	if err != nil {
 		return err
 	}
-	if known.ID = own[name]; known.ID == 0 {
-		delete(pc.ledger.Posts, name)
-		return nil
+	if own[name] == 0 {
+		if err = known.Landing.Await(looked); err == nil {
+			delete(pc.ledger.Posts, name)
+		}
+		return err
 	}
-	pc.ledger.Posts[name] = known
+	pc.ledger.Posts[name] = post{ID: own[name], Shows: known.Shows}
 	return pc.record(ctx)
 }
 
@@ -114,9 +119,9 @@ func (pc *pullComments) show(ctx context.Context, d draft, at place) error {
 	if known.Shows == d.edition {
 		return nil
 	}
-	intent := post{ID: known.ID}
+	intent, sent := post{ID: known.ID}, pc.publisher.Store.Now()
 	if known.ID == 0 {
-		intent.Shows = d.edition
+		intent.Shows, intent.Landing = d.edition, github.Begun(sent)
 	}
 	pc.ledger.Posts[d.name] = intent
 	held, err := pc.intend(ctx)
@@ -125,8 +130,11 @@ func (pc *pullComments) show(ctx context.Context, d draft, at place) error {
 	}
 	if body := markerOf(pc.Thread).Mark(d.name, d.body); known.ID != 0 {
 		err = at.edit(held, known.ID, body)
-	} else if known.ID, err = at.create(held, body); github.Refused(err) {
-		delete(pc.ledger.Posts, d.name)
+	} else if known.ID, err = at.create(held, body); err != nil {
+		intent.Landing = github.Lost(err, sent, pc.publisher.Store.Now())
+		if pc.ledger.Posts[d.name] = intent; github.Refused(err) {
+			delete(pc.ledger.Posts, d.name)
+		}
 		if err := pc.record(ctx); err != nil {
 			return err
 		}

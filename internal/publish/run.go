@@ -17,9 +17,6 @@ import (
 // CheckName is the name that branch protection requires.
 const CheckName = "conclave"
 
-// straggle is how long a write that got no answer may still take to land.
-const straggle = time.Minute
-
 // published is the check run that was last written on a commit.
 type published struct {
 	reviews.CheckProblem
@@ -66,7 +63,7 @@ func (r *run) load(ctx context.Context) (err error) {
 		found.RunID, found.Conclusion = runs[0].ID, runs[0].Conclusion
 	}
 	if r.last.Unsure {
-		found.LookAgain = now.Add(straggle)
+		found.LookAgain = now.Add(github.Straggle)
 	} else if found.RunID == r.last.RunID && found.Conclusion == r.last.Conclusion {
 		found.Digest = r.last.Digest
 	}
