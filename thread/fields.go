@@ -69,6 +69,15 @@ func OneOf[T ~string](field string, value *T, allowed []T) error {
 	return Invalidf(field, "must be one of %s", strings.Join(names, ", "))
 }
 
+// Enum lists the values of an enumeration as a JSON Schema does.
+func Enum[T ~string](values []T) []any {
+	listed := make([]any, len(values))
+	for i, v := range values {
+		listed[i] = string(v)
+	}
+	return listed
+}
+
 var severityAliases = map[string]Severity{"critical": Blocker, "high": Blocker, "medium": Major, "low": Minor, "info": Nit}
 
 // NormalizeSeverity is OneOf for severities, which also go by the names that other tools use.

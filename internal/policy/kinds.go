@@ -105,16 +105,8 @@ var boolean = scalar(jsonschema.Schema{Type: "boolean"}, func(name, text string)
 	return truth, nil
 })
 
-func enumSchema[T ~string](values []T) jsonschema.Schema {
-	schema := jsonschema.Schema{Type: "string"}
-	for _, v := range values {
-		schema.Enum = append(schema.Enum, string(v))
-	}
-	return schema
-}
-
 func oneOf(values ...string) kind[string] {
-	return scalar(enumSchema(values), func(name, text string) (string, error) {
+	return scalar(jsonschema.Schema{Type: "string", Enum: thread.Enum(values)}, func(name, text string) (string, error) {
 		if strings.EqualFold(text, "false") {
 			text = "off" // what a YAML 1.1 formatter makes of a bare off
 		}
@@ -123,7 +115,7 @@ func oneOf(values ...string) kind[string] {
 	})
 }
 
-var severity = scalar(enumSchema(thread.Severities), func(name, text string) (thread.Severity, error) {
+var severity = scalar(jsonschema.Schema{Type: "string", Enum: thread.Enum(thread.Severities)}, func(name, text string) (thread.Severity, error) {
 	s := thread.Severity(text)
 	err := thread.NormalizeSeverity(name, &s)
 	return s, err

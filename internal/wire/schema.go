@@ -15,25 +15,17 @@ import (
 // Schema describes one of the API's types. It panics on a type that JSON cannot hold, which a test would meet.
 func Schema(t reflect.Type) *jsonschema.Schema {
 	schema, err := jsonschema.ForType(t, &jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
-		reflect.TypeFor[thread.Severity](): enum(thread.Severities),
-		reflect.TypeFor[thread.Stance]():   enum(thread.Stances),
-		reflect.TypeFor[thread.Verdict]():  enum(thread.Verdicts),
-		reflect.TypeFor[thread.Choice]():   enum(thread.Choices),
-		reflect.TypeFor[thread.Kind]():     enum(thread.Kinds),
-		reflect.TypeFor[thread.Role]():     enum(thread.Roles),
+		reflect.TypeFor[thread.Severity](): {Type: "string", Enum: thread.Enum(thread.Severities)},
+		reflect.TypeFor[thread.Stance]():   {Type: "string", Enum: thread.Enum(thread.Stances)},
+		reflect.TypeFor[thread.Verdict]():  {Type: "string", Enum: thread.Enum(thread.Verdicts)},
+		reflect.TypeFor[thread.Choice]():   {Type: "string", Enum: thread.Enum(thread.Choices)},
+		reflect.TypeFor[thread.Kind]():     {Type: "string", Enum: thread.Enum(thread.Kinds)},
+		reflect.TypeFor[thread.Role]():     {Type: "string", Enum: thread.Enum(thread.Roles)},
 		reflect.TypeFor[time.Time]():       {Type: "string", Format: "date-time"},
 		reflect.TypeFor[json.RawMessage](): {Type: "object"},
 	}})
 	if err != nil {
 		panic(fmt.Sprintf("describe %s: %v", t, err))
-	}
-	return schema
-}
-
-func enum[T ~string](values []T) *jsonschema.Schema {
-	schema := &jsonschema.Schema{Type: "string"}
-	for _, v := range values {
-		schema.Enum = append(schema.Enum, string(v))
 	}
 	return schema
 }
