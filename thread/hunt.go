@@ -21,7 +21,7 @@ type Validation struct {
 	Real     *bool    `json:"real" jsonschema:"true only if you traced the failure in the code yourself"`
 	Severity Severity `json:"severity,omitempty" jsonschema:"your own assessment, if it is real"`
 	Reason   string   `json:"reason" jsonschema:"how you confirmed it, or why it is not a defect"`
-	Security bool     `json:"security,omitempty" jsonschema:"true if publishing it would help an attacker"`
+	Security *bool    `json:"security,omitempty" jsonschema:"true if publishing it would help an attacker; only false lets it be filed in public"`
 	Usage    *Usage   `json:"usage,omitempty" jsonschema:"what the turn cost; filled in by the harness, not the model"`
 }
 

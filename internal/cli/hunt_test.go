@@ -28,7 +28,7 @@ func TestAHuntIsWatchedReportedAndReleased(t *testing.T) {
 	simtest.OK(t, err)
 	printed(b, &watch.stdout, "Waiting for a validator")
 	for _, security := range []bool{true, false} {
-		_, err := validator.Submit(t.Context(), validator.Take(thread.KindValidate).ID, thread.Validation{Real: new(true), Security: security, Reason: "Traced."})
+		_, err := validator.Submit(t.Context(), validator.Take(thread.KindValidate).ID, thread.Validation{Real: new(true), Security: new(security), Reason: "Traced."})
 		simtest.OK(t, err)
 	}
 	watch.expect(0, "found     A race", "validated A race", "filed     A race", "2 findings · 1 filed · 1 held")

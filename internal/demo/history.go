@@ -130,7 +130,7 @@ func (r *replay) huntHoles(hunter, validator *actor) {
 		return perform(r.ctx, hunter.Client, thread.KindHunt, thread.HuntSubmission{Findings: found})
 	})
 	for _, validation := range []thread.Validation{
-		{Real: new(true), Reason: changes[1].proof}, {Real: new(true), Security: true, Reason: changes[3].proof}, {Real: new(false), Reason: changes[4].rebuttal},
+		{Real: new(true), Security: new(false), Reason: changes[1].proof}, {Real: new(true), Security: new(true), Reason: changes[3].proof}, {Real: new(false), Reason: changes[4].rebuttal},
 	} {
 		r.do(func() error { return perform(r.ctx, validator.Client, thread.KindValidate, validation) })
 	}

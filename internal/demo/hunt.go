@@ -36,8 +36,8 @@ var hunted = []thread.HuntedFinding{
 
 var validations = []thread.Validation{
 	{Real: new(false), Reason: "A range loop visits every price."},
-	{Real: new(true), Reason: "Nothing checks the sign."},
-	{Real: new(true), Reason: "slices.Min panics on an empty slice."},
+	{Real: new(true), Security: new(false), Reason: "Nothing checks the sign."},
+	{Real: new(true), Security: new(false), Reason: "slices.Min panics on an empty slice."},
 }
 
 func (s *stage) huntStory(ctx context.Context, cast []*reviewer) error {

@@ -38,7 +38,7 @@ func (c *Case) Triage(t Tracker) (create bool) {
 			twin = issue
 		}
 	}
-	f.Security = f.Security || t.Public && t.Secret
+	f.Security = f.Security || t.Public && (t.Secret || f.Unrated)
 	switch {
 	case c.Roster.IsRevoked(f.Validator):
 		f.Work.Step = ToValidate
@@ -50,6 +50,8 @@ func (c *Case) Triage(t Tracker) (create bool) {
 		return true
 	case c.Hunt.capped():
 		c.move(Line{Stage: Capped, By: server, Reason: fmt.Sprintf("the hunt has reached its cap of %d", Cap)}, "")
+	case t.Public && f.Unrated:
+		c.move(Line{Stage: Held, By: server, Reason: "the repository is public, and the validator did not say whether it is a security fault; an admin can release it"}, "")
 	case t.Public && f.Security:
 		c.move(Line{Stage: Held, By: server, Reason: "a security fault in a public repository; an admin can release it"}, "")
 	default:

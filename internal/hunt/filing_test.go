@@ -131,7 +131,7 @@ func act(c *hunt.Case, random *rand.Rand) {
 		c.Release("crashed", false)
 	default:
 		reason := []string{"", "Traced.", "Traced."}[random.IntN(3)]
-		_ = c.SubmitValidation(&thread.Validation{Real: new(n > 4), Security: n == 9, Reason: reason})
+		_ = c.SubmitValidation(&thread.Validation{Real: new(n > 4), Security: new(n == 9), Reason: reason})
 	}
 }
 

@@ -51,6 +51,7 @@ type Finding struct {
 	Validator string    `json:"validator,omitempty"`
 	Grounds   string    `json:"grounds,omitempty"` // the validator's
 	Security  bool      `json:"security,omitempty"`
+	Unrated   bool      `json:"unrated,omitempty"` // its validator did not say whether it is a security fault
 	Released  bool      `json:"released,omitempty"`
 	Dismissed bool      `json:"dismissed,omitempty"` // an admin has seen to it, as of the last line
 	Issue     Link      `json:"issue,omitzero"`
@@ -102,7 +103,7 @@ func (f *Finding) Confidential(public bool) bool {
 	if f.Released || slices.ContainsFunc(f.Ledger, func(line Line) bool { return line.Stage == Filed }) {
 		return false
 	}
-	return f.Security || public && f.Validator == ""
+	return f.Security || public && (f.Validator == "" || f.Unrated)
 }
 
 // Summary is the finding as its hunt keeps it.

@@ -63,7 +63,7 @@ func found(t *testing.T, c *hunt.Case, n int) []*hunt.Case {
 func validate(t *testing.T, c *hunt.Case, isReal, security bool) {
 	t.Helper()
 	claim(t, c, "val")
-	must(t, c.SubmitValidation(&thread.Validation{Real: &isReal, Security: security, Reason: "Traced."}))
+	must(t, c.SubmitValidation(&thread.Validation{Real: &isReal, Security: new(security), Reason: "Traced."}))
 }
 
 func file(c *hunt.Case, tracker hunt.Tracker) (created bool) {

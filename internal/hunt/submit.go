@@ -89,7 +89,8 @@ func (c *Case) SubmitValidation(v *thread.Validation) error {
 		return err
 	}
 	f := c.Finding
-	f.Validator, f.Grounds, f.Security = validator, v.Reason, f.Security || v.Security
+	f.Validator, f.Grounds = validator, v.Reason
+	f.Security, f.Unrated = f.Security || v.Security != nil && *v.Security, *v.Real && v.Security == nil
 	if !*v.Real {
 		c.move(Line{Stage: Rejected, By: validator, Reason: v.Reason}, "")
 		return nil

@@ -102,7 +102,7 @@ func (f *filer) look(ctx context.Context, gh github.Repo, finding *hunt.Finding)
 		return tracker, fmt.Errorf("look for held findings: %w", err)
 	}
 	tracker = hunt.Tracker{Issues: f.issues, Secret: len(secrets) > 0}
-	if tracker.Secret || finding.Security {
+	if tracker.Secret || finding.Security || finding.Unrated {
 		info, err := gh.Info(ctx)
 		if err != nil {
 			return tracker, fmt.Errorf("read whether the repository is public: %w", err)

@@ -1,6 +1,7 @@
 package hunts_test
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -94,7 +95,7 @@ func TestASecurityFaultStaysOutOfAPublicRepositoryUntilReleased(t *testing.T) {
 	id := s.find("Injection") + "-1"
 	s.Sim.SetMode(githubsim.Drop) // so that the server's record still says private
 	simtest.OK(t, s.Repo.Publicize())
-	s.validate(thread.Validation{Real: new(true), Security: true, Reason: "I traced it."})
+	s.validate(thread.Validation{Real: new(true), Security: new(true), Reason: "I traced it."})
 	s.await(id, "held", "")
 	again := s.find("injection!") + "-1"
 	s.validate(confirmed)
@@ -155,7 +156,7 @@ func TestAnUndisclosedFaultIsReadOnlyByThoseWhoRunTheHunt(t *testing.T) {
 		t.Errorf("before any validation, a reviewer reads %s", text)
 	}
 	for range 2 {
-		s.validate(thread.Validation{Real: new(true), Security: true, Reason: "Hole confirmed."})
+		s.validate(thread.Validation{Real: new(true), Security: new(true), Reason: "Hole confirmed."})
 	}
 	s.validate(confirmed)
 	expect(t, "held", s.awaitHunt(id, "done").Stages["held"], 1)
@@ -224,4 +225,19 @@ func TestAnIssueThatLandsAfterOurLookIsNotRepeated(t *testing.T) {
 	s.await(id, "filed", "")
 	s.Settle()
 	expect(t, "the issues", s.issueTitles(), "Bug")
+}
+
+func TestAFindingIsFiledInPublicOnlyIfItsValidatorRulesOutASecurityFault(t *testing.T) {
+	s := newScene(t, "")
+	silent := json.RawMessage(`{"real": true, "reason": "I traced it."}`)
+	id := s.find("In private") + "-1"
+	s.submit(s.validator, s.validator.Take(thread.KindValidate), silent)
+	expect(t, "a security fault", s.await(id, "filed", "").Security, false)
+
+	s.moveTo(githubsim.RepoOptions{Public: true})
+	hunt := s.find("Injection")
+	s.submit(s.validator, s.validator.Take(thread.KindValidate), silent)
+	s.awaitHunt(hunt, "done")
+	expect(t, "the issues", s.issueTitles(), "")
+	s.await(hunt+"-1", "held", "did not say")
 }

@@ -83,7 +83,7 @@ func (s *scene) find(titles ...string) string {
 	return h.ID
 }
 
-var confirmed = thread.Validation{Real: new(true), Severity: thread.Major, Reason: "I traced it."}
+var confirmed = thread.Validation{Real: new(true), Severity: thread.Major, Security: new(false), Reason: "I traced it."}
 
 func (s *scene) validate(v thread.Validation) {
 	s.t.Helper()

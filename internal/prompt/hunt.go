@@ -36,7 +36,7 @@ const validating = `
 1. Assume that the claim is wrong, and look for why: a guard in a caller, an input that cannot occur, behaviour that is intended, code that is not as quoted. Change nothing.
 2. It is real only if you have traced the failure through the code yourself. If you are in doubt, it is not.
 3. Judge the severity afresh.
-4. Set security if knowing of it would help an attacker, or if the claim describes any such weakness. That keeps it out of public view.
+4. Set security to true if knowing of it would help an attacker, or if the claim describes any such weakness, and else to false. Only false lets it into public view.
 5. Give your reason either way, naming the code that decides it. A maintainer will read it.
 `
 

@@ -157,7 +157,7 @@ func TestHuntsShowTheirTrailAndKeepAHeldFaultForTheAdmin(t *testing.T) {
 	}})
 	simtest.OK(t, err)
 	paul := r.person("paul")
-	_, err = validator.Submit(t.Context(), validator.Take(thread.KindValidate).ID, thread.Validation{Real: new(true), Security: true, Reason: "I walked through it."})
+	_, err = validator.Submit(t.Context(), validator.Take(thread.KindValidate).ID, thread.Validation{Real: new(true), Security: new(true), Reason: "I walked through it."})
 	simtest.OK(t, err)
 	admin := r.admin()
 	shows := func(path, text string) {
