@@ -59,16 +59,19 @@ func TestJoinTakesArgumentsOrFlags(t *testing.T) {
 	}
 }
 
-func TestRunWarnsOfAScriptThatThePullRequestSupplies(t *testing.T) {
+func TestRunRefusesAScriptThatThePullRequestSupplies(t *testing.T) {
 	t.Parallel()
 	b := testbed.Start(t, testbed.Options{})
 	me := signIn(t, b, testbed.AdminToken) // it takes no turns, so each run ends at once
-	for script, warns := range map[string]bool{
-		"./review.sh -v": true, "bin/review": true, "python3 review.py": true, "sh ./review.sh": true,
+	for script, refused := range map[string]bool{
+		"./review.sh -v": true, "bin/review": true, "python3 review.py": true, "sh ./review.sh": true, "'./review.sh'": true,
+		"MODEL=x ./review.sh": true, "python3 -u review.py": true, "/bin/sh review.sh": true, "jq .prompt | ./review.sh": true,
 		"/opt/review.sh": false, "python3 /opt/review.py": false, "sh -c true": false, "golangci-lint run ./...": false, "~/review.sh": false,
+		`"$PWD/gradlew" lint`: false, "CONFIG=a/b lint": false, "python3 -m reviewer": false, `jq '.a | ./2' | model`: false,
+		"cd /opt && ./review.sh": false, "sh -ec true": false,
 	} {
 		c := me.start("run", "--exec", script, "--cache-dir", t.TempDir())
-		if c.expect(2); strings.Contains(c.stderr.String(), "own file") != warns {
+		if c.expect(2); strings.Contains(c.stderr.String(), "--exec would run") != refused {
 			t.Errorf("%s: %s", script, c.stderr.String())
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"regexp"
 	"time"
 
 	"github.com/conclave/conclave/internal/agent"
@@ -13,9 +12,6 @@ import (
 )
 
 const maxParallel = 64
-
-// relativeScript finds a program, or an interpreter's script, that is named by a relative path.
-var relativeScript = regexp.MustCompile(`^\s*(?:(?:sh|bash|python3?|node|ruby|perl)\s+(?:\./)?\b|\./|[\w.-]+/)\S+`)
 
 type runCmd struct {
 	Agent string `xor:"agent" placeholder:"NAME" help:"claude, codex, gemini, anthropic or openai."`
@@ -46,9 +42,6 @@ func (cmd *runCmd) Run(ctx context.Context, out *console) error {
 	if err != nil {
 		return err
 	}
-	if script := relativeScript.FindString(cmd.Exec + cmd.SARIF); script != "" {
-		out.aside.line("%s", yellow("The command runs in the checkout, so `"+script+"` runs the pull request's own file. For a script of yours, give its absolute path."))
-	}
 	r := runner.Runner{
 		Client: c, Agent: a, AdvisorOnly: cmd.SARIF != "", Cache: cache, Kinds: cmd.Kinds, Forks: cmd.Forks,
 		Parallel: cmd.Parallel, Once: cmd.Once, Lease: cmd.Lease, Daily: runner.Limits{Turns: cmd.DailyTurns, USD: cmd.DailyUSD},
@@ -68,6 +61,11 @@ func (cmd *runCmd) check() error {
 		return thread.Invalidf("a daily limit", "must be more than zero, or zero for none")
 	case cmd.Lease < time.Second:
 		return thread.Invalidf("--lease", "must be 1s or more")
+	}
+	for flag, command := range map[string]string{"--exec": cmd.Exec, "--sarif": cmd.SARIF} {
+		if script := relativeScript(command); script != "" {
+			return thread.Invalidf(flag, `would run the pull request's own %s, since it runs in the checkout; give your script's absolute path, or write '"$PWD"/%[1]s' if you mean that file`, script)
+		}
 	}
 	for i := range cmd.Kinds {
 		if err := thread.OneOf("--kinds", &cmd.Kinds[i], thread.Kinds); err != nil {
