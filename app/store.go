@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/conclave/conclave/internal/setup"
 	"github.com/conclave/conclave/internal/store"
 	"github.com/conclave/conclave/internal/store/bolt"
 	"github.com/conclave/conclave/internal/store/redis"
@@ -52,6 +53,9 @@ func (c StoreConfig) Open(ctx context.Context, log *slog.Logger) (store.Store, e
 	}
 	if c.Clock == nil {
 		c.Clock = time.Now
+	}
+	if err := setup.MakeDataDir(c.DataDir); err != nil {
+		return nil, fmt.Errorf("CONCLAVE_DATA_DIR: %w", err)
 	}
 	s, err := bolt.OpenWithClock(c.DataDir, c.Clock)
 	if err != nil {

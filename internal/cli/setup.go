@@ -48,7 +48,7 @@ func (cmd *setupCmd) Run(ctx context.Context, out *console) error {
 	if err != nil {
 		return err
 	}
-	out.line("%s Registered %s. Its credentials are in %s; keep that file out of git.", green("✓"), bold(registered.Slug), setup.Path(answers.DataDir))
+	out.line("%s Registered %s. Its credentials are in %s; guard that file like a password.", green("✓"), bold(registered.Slug), setup.Path(answers.DataDir))
 	out.line("\nNow install it on the repositories to review:\n  %s", registered.InstallURL())
 	account, err := registered.Installed(ctx)
 	if err == nil {

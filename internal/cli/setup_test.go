@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -13,6 +14,7 @@ import (
 	"github.com/conclave/conclave/internal/browsertest"
 	"github.com/conclave/conclave/internal/githubsim"
 	"github.com/conclave/conclave/internal/githubsim/simtest"
+	"github.com/conclave/conclave/internal/gittest"
 	"github.com/conclave/conclave/internal/setup"
 	"github.com/conclave/conclave/internal/testbed"
 	"github.com/conclave/conclave/thread"
@@ -44,7 +46,7 @@ func statusOf(t *testing.T, address string) int {
 // register takes `conclave setup` through a browser, and returns its data directory and what it printed.
 func register(t *testing.T, b *testbed.Bed, flags ...string) (dir, said string) {
 	t.Helper()
-	dir = t.TempDir()
+	dir = filepath.Join(gittest.New(t).Dir, "conclave-data")
 	browser := browsertest.Start(t)
 	running := user{t, flags}.start("setup", "--no-browser", "--github-url", b.Sim.URL(), "--data-dir", dir)
 	page, err := url.Parse(printed(b, &running.stdout, `http://\S+key=\w+`))
@@ -62,7 +64,11 @@ func register(t *testing.T, b *testbed.Bed, flags ...string) (dir, said string) 
 	browser.WaitText("Install conclave-")
 	browser.Fill("input[name=account]", "acme")
 	browser.Follow("button")
-	return dir, running.expect(0)
+	said = running.expect(0)
+	if seen := gittest.At(t, filepath.Dir(dir)).Git("status", "--porcelain"); seen != "" {
+		t.Errorf("git would add the credentials: %s", seen)
+	}
+	return dir, said
 }
 
 func TestFromNothingToAGreenCheckWithoutAPublicAddress(t *testing.T) {

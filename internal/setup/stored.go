@@ -40,13 +40,29 @@ func Load(dataDir string) (Stored, error) {
 	return stored, nil
 }
 
+// MakeDataDir makes the data directory, and has git ignore it unless it already holds something. By default it lies in
+// the working directory, which may be a repository's.
+func MakeDataDir(dir string) error {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return fmt.Errorf("create the data directory: %w", err)
+	}
+	held, err := os.ReadDir(dir)
+	if err == nil && len(held) == 0 {
+		err = os.WriteFile(filepath.Join(dir, ".gitignore"), []byte("*\n"), 0o600)
+	}
+	if err != nil {
+		return fmt.Errorf("keep the data directory out of git: %w", err)
+	}
+	return nil
+}
+
 // reserve opens a file for the credentials before any exist, since GitHub gives them out only once.
 func reserve(dataDir string) (*os.File, error) {
 	if _, err := os.Lstat(Path(dataDir)); err == nil {
 		return nil, fmt.Errorf("%s already holds an App; move that file away to register another", Path(dataDir))
 	}
-	if err := os.MkdirAll(dataDir, 0o700); err != nil {
-		return nil, fmt.Errorf("make the data directory: %w", err)
+	if err := MakeDataDir(dataDir); err != nil {
+		return nil, err
 	}
 	file, err := os.CreateTemp(dataDir, "github-app-*.tmp") // with mode 0600
 	if err != nil {
