@@ -5,8 +5,19 @@ import (
 	"testing"
 
 	"github.com/conclave/conclave/internal/githubsim"
+	"github.com/conclave/conclave/internal/githubsim/simtest"
+	"github.com/conclave/conclave/internal/publish"
 	"github.com/conclave/conclave/internal/testbed"
 )
+
+func (s *scene) awaitLook(path string) {
+	s.Eventually("the post has been looked for", func() error {
+		if len(s.Sim.Calls("GET", path)) == 0 {
+			return fmt.Errorf("the calls are %v", s.Sim.Calls("", path))
+		}
+		return nil
+	})
+}
 
 func TestAPostThatLandsAfterOurLookIsNotRepeated(t *testing.T) {
 	t.Parallel()
@@ -18,15 +29,23 @@ func TestAPostThatLandsAfterOurLookIsNotRepeated(t *testing.T) {
 			land := s.Sim.Fail(githubsim.Fault{Method: "POST", Path: path, Late: true})
 			s.a.Review(testbed.Object(byZero))
 			s.b.Review(testbed.Object())
-			s.Eventually("the post has been looked for", func() error {
-				if len(s.Sim.Calls("GET", path)) == 0 {
-					return fmt.Errorf("the calls are %v", s.Sim.Calls("", path))
-				}
-				return nil
-			})
+			s.awaitLook(path)
 			land()
 			s.Settle()
 			s.wantPosts(1, 1, 1)
 		})
 	}
+}
+
+func TestAPostThatNeverLandsIsRepeatedInTheEnd(t *testing.T) {
+	const path = "**/issues/1/comments"
+	s := start(t, testbed.Options{})
+	s.Sim.Fail(githubsim.Fault{Method: "POST", Path: path, Status: githubsim.Disconnect})
+	s.a.Review(testbed.Object(byZero))
+	s.b.Review(testbed.Object())
+	s.awaitLook(path)
+	s.wantPosts(1, 1, 0)
+	simtest.OK(t, publish.EndStraggle(t.Context(), s.Store, testbed.ThreadID(s.pull), "summary"))
+	s.Settle()
+	s.wantPosts(1, 1, 1)
 }

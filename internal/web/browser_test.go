@@ -134,7 +134,7 @@ func TestBrowserKeepsAnothersRepositoryOutOfPagesAndTheFeed(t *testing.T) {
 }
 
 func TestBrowserShowsAHuntAsTextAndItsStuckFixAsSuch(t *testing.T) {
-	r := start(t, testbed.Options{Policy: "autofix: true\ntrigger: label"})
+	r := start(t, testbed.Options{Policy: "autofix: true"})
 	const script = "<script>window.ran=1</script>"
 	hunter := r.Join("hunter", thread.Grant{Roles: []thread.Role{thread.RoleHunter, thread.RoleFixer}})
 	validator := r.Join("validator", thread.Grant{Roles: []thread.Role{thread.RoleValidator}})
@@ -149,6 +149,8 @@ func TestBrowserShowsAHuntAsTextAndItsStuckFixAsSuch(t *testing.T) {
 	}})
 	turn(validator, thread.KindValidate, thread.Validation{Real: new(true), Reason: script})
 	turn(hunter, thread.KindFix, thread.FixSubmission{Note: script, Files: []thread.FileChange{{Path: "new.txt", Content: new("")}}})
+	r.a.Review(testbed.Object(bug))
+	r.b.Review(testbed.Object())
 	b := browsertest.Start(t)
 	signIn(b, r.URL+"/hunts?show=attention", reader)
 	b.WaitText("Not merged")
