@@ -82,14 +82,15 @@ func (c *client) checkGrant(ctx context.Context, r request) error {
 	return nil
 }
 
-// allows takes GitHub's form: alternatives between semicolons, each a list such as "issues=write,contents=read".
+// allows takes GitHub's form: alternatives between semicolons, each a list such as "issues=write,contents=read". A token
+// that lists no permission proves nothing.
 func (g *grant) allows(needed string) bool {
 	accepted, levels := *g.accepted.Load(), []string{"read", "write", "admin"}
 	lacks := func(permission string) bool {
 		name, level, _ := strings.Cut(strings.TrimSpace(permission), "=")
 		return slices.Index(levels, accepted[name]) < slices.Index(levels, level)
 	}
-	return slices.ContainsFunc(strings.Split(needed, ";"), func(all string) bool {
+	return len(accepted) == 0 || slices.ContainsFunc(strings.Split(needed, ";"), func(all string) bool {
 		return !slices.ContainsFunc(strings.Split(all, ","), lacks)
 	})
 }
