@@ -3,7 +3,7 @@ project_name: conclave
 
 builds:
   - main: ./cmd/conclave
-    env: [CGO_ENABLED=0]
+    env: [CGO_ENABLED=0, GOTOOLCHAIN=go1.27.3] # as RELEASE_GO in the Makefile
     goos: [linux, darwin, windows]
     goarch: [amd64, arm64]
     flags: [-trimpath]

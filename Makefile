@@ -11,10 +11,13 @@ LINT         := $(TOOL_CACHE)/golangci-lint-$(LINT_VERSION)/golangci-lint
 GREMLINS_VERSION := v0.6.0
 GREMLINS         := $(TOOL_CACHE)/gremlins-$(GREMLINS_VERSION)/gremlins
 
+# Releases are built with this Go or a later one: see docs/deploy.md.
+RELEASE_GO ?= go1.27.3
+
 export TOOL_CACHE
 export PATH := $(PATH):$(CURDIR)/.tools/test/bin
 
-.PHONY: help agents build setup test test-valkey faults lint tidy check bench soak lint-bench mutation check-chart check-alerts check-image check-release check-packaging
+.PHONY: help agents build setup test test-valkey faults lint tidy check bench soak lint-bench mutation vulncheck check-chart check-alerts check-image check-release check-packaging
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -65,6 +68,9 @@ AGENT_TOOLS ?= $(CURDIR)/.tools/agents
 agents: $(LINT) ## Run the real Claude Code, Codex, Gemini and golangci-lint against a stand-in model (needs npm)
 	npm install --prefix $(AGENT_TOOLS) --no-audit --no-fund @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.4 @google/gemini-cli@0.72.0
 	PATH="$(AGENT_TOOLS)/node_modules/.bin:$(dir $(LINT)):$$PATH" go test -tags agents -count 1 -timeout 20m -run '^TestReal' $(TESTFLAGS) ./internal/agent ./internal/cli
+
+vulncheck: ## Look for known vulnerabilities in what a release is built from (ARGS, such as -db URL)
+	GOTOOLCHAIN=$(RELEASE_GO) go run golang.org/x/vuln/cmd/govulncheck@v1.10.0 $(ARGS) ./...
 
 check-chart: ## Check the Helm chart with helm and a real kube-apiserver
 	scripts/check-chart.sh
