@@ -21,9 +21,7 @@ func BenchmarkTurn(b *testing.B) {
 			origin := gittest.New(b, "--bare")
 			base := importCommit(b, origin, size, 1, "")
 			turn := func(b *testing.B, m *checkout.Mirror, head string) {
-				if err := m.Fetch(b.Context(), origin.Dir, token, head, base); err != nil {
-					b.Fatal(err)
-				}
+				fetch(b, m, serve(origin), head, base)
 				tree := must(m.Checkout(b.Context(), head))
 				defer tree.Close()
 				must(checkout.ChangedLines(must(tree.WriteDiff(b.Context(), base, "change.diff"))))
@@ -45,6 +43,9 @@ func BenchmarkTurn(b *testing.B) {
 				for b.Loop() {
 					b.StopTimer()
 					head = importCommit(b, origin, size, size/10, head)
+					if err := m.Repack(b.Context()); err != nil { // as the runner does between turns
+						b.Fatal(err)
+					}
 					b.StartTimer()
 					turn(b, m, head)
 				}
@@ -62,7 +63,7 @@ func BenchmarkTurn(b *testing.B) {
 }
 
 // importCommit rewrites one in every step of size files, on top of the parent if there is one.
-func importCommit(b *testing.B, repo *gittest.Repo, size, step int, parent string) string {
+func importCommit(tb testing.TB, repo *gittest.Repo, size, step int, parent string) string {
 	var stream strings.Builder
 	stream.WriteString("commit refs/heads/main\ncommitter T <t@example.com> 1 +0000\ndata 0\n")
 	if parent != "" {
@@ -72,10 +73,10 @@ func importCommit(b *testing.B, repo *gittest.Repo, size, step int, parent strin
 		content := strings.Repeat(fmt.Sprintf("// file %d after %s\n", i, parent), 20)
 		fmt.Fprintf(&stream, "M 100644 inline pkg%d/file%d.go\ndata %d\n%s\n", i/50, i, len(content), content)
 	}
-	cmd := exec.Command("git", "fast-import", "--quiet")
+	cmd := exec.Command("git", "fast-import", "--quiet", "--force")
 	cmd.Dir, cmd.Stdin, cmd.Stderr = repo.Dir, strings.NewReader(stream.String()), os.Stderr
 	if err := cmd.Run(); err != nil {
-		b.Fatal(err)
+		tb.Fatal(err)
 	}
 	return repo.Git("rev-parse", "main")
 }

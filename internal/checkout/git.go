@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"os/exec"
 	"slices"
@@ -20,28 +22,22 @@ type git struct {
 	dir    string
 	env    []string
 	config []string // KEY=VALUE; these show in the process list, so never a secret
-	stdin  string
 }
 
 // Settings under which git acts on nothing of the user's, nor of the commit's.
 var isolation = []string{
 	"core.hooksPath=" + os.DevNull, "core.attributesFile=" + os.DevNull, "core.excludesFile=" + os.DevNull,
 	"core.symlinks=false", "core.quotePath=false", "core.longPaths=true", "checkout.workers=0",
-	"protocol.version=2", "http.followRedirects=false", "http.lowSpeedLimit=1", "http.lowSpeedTime=300",
-	"gc.autoDetach=false", "maintenance.autoDetach=false",
 }
-
-// Of git's variables, only those that say where git and its certificates are reach it.
-var keptVariables = []string{"GIT_EXEC_PATH", "GIT_SSL_CAINFO", "GIT_SSL_CAPATH"}
 
 // isolated runs git without the user's or the system's configuration.
 func isolated(dir string) git {
 	env := slices.DeleteFunc(os.Environ(), func(variable string) bool {
 		name, _, _ := strings.Cut(strings.ToUpper(variable), "=")
-		return name == "SSH_ASKPASS" || strings.HasPrefix(name, "CONCLAVE_") || strings.HasPrefix(name, "GIT_") && !slices.Contains(keptVariables, name)
+		return strings.HasPrefix(name, "CONCLAVE_") || strings.HasPrefix(name, "GIT_") && name != "GIT_EXEC_PATH"
 	})
 	return git{dir: dir, env: env, config: isolation}.with(
-		"GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1", "GIT_ATTR_NOSYSTEM=1", "GIT_TERMINAL_PROMPT=0", "LC_ALL=C")
+		"GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1", "GIT_ATTR_NOSYSTEM=1", "LC_ALL=C")
 }
 
 func (g git) with(env ...string) git {
@@ -49,30 +45,52 @@ func (g git) with(env ...string) git {
 	return g
 }
 
-// feeding gives git the paths on its standard input, each ended by NUL.
-func (g git) feeding(paths []string) git {
-	g.stdin = strings.Join(paths, "\x00") + "\x00"
-	return g
-}
-
-func (g git) stream(ctx context.Context, stdout io.Writer, args ...string) error {
+// command prepares git. explain turns what its Start, Run or Wait returns into an error for people.
+func (g git) command(ctx context.Context, args []string) (cmd *exec.Cmd, explain func(error) error) {
 	var argv []string
 	for _, setting := range g.config {
 		argv = append(argv, "-c", setting)
 	}
 	var stderr bytes.Buffer
-	cmd := exec.CommandContext(ctx, "git", append(argv, args...)...)
-	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = g.dir, g.env, strings.NewReader(g.stdin), stdout, &stderr
+	cmd = exec.CommandContext(ctx, "git", append(argv, args...)...)
+	cmd.Dir, cmd.Env, cmd.Stderr = g.dir, g.env, &stderr
 	// An interrupt lets git remove its lock files. It is killed if it lingers.
 	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(os.Interrupt) }, gitGrace
-	switch err := cmd.Run(); {
-	case err == nil:
-		return nil
-	case ctx.Err() != nil:
-		return context.Cause(ctx)
-	default:
-		return fmt.Errorf("git %s: %s", args[0], cmp.Or(strings.TrimSpace(stderr.String()), err.Error()))
+	return cmd, func(err error) error {
+		switch {
+		case err == nil:
+			return nil
+		case ctx.Err() != nil:
+			return context.Cause(ctx)
+		default:
+			return fmt.Errorf("git %s: %s", args[0], cmp.Or(strings.TrimSpace(stderr.String()), err.Error()))
+		}
 	}
+}
+
+func (g git) stream(ctx context.Context, stdout io.Writer, args ...string) error {
+	cmd, explain := g.command(ctx, args)
+	cmd.Stdout = stdout
+	return explain(cmd.Run())
+}
+
+// pipe runs git on what write gives it.
+func (g git) pipe(ctx context.Context, write func(stdin io.Writer) error, args ...string) error {
+	cmd, explain := g.command(ctx, args)
+	stdin, err := cmd.StdinPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		return explain(err)
+	}
+	err = write(stdin)
+	_ = stdin.Close()
+	ended := explain(cmd.Wait())
+	if _, broken := errors.AsType[*fs.PathError](err); broken { // git stopped reading, and says why
+		return cmp.Or(ended, err)
+	}
+	return cmp.Or(err, ended)
 }
 
 func (g git) run(ctx context.Context, args ...string) error { return g.stream(ctx, nil, args...) }

@@ -3,6 +3,7 @@ package checkout
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
@@ -41,14 +42,12 @@ func (w *Workspace) Snapshot(ctx context.Context, cache, base string) (*Snapshot
 	if s.MergeBase, err = w.git.text(ctx, "merge-base", s.BaseTip, w.Head); err != nil {
 		return nil, fmt.Errorf("find where this branch left %s; a shallow clone needs `git fetch --unshallow`: %w", s.Base, err)
 	}
-	if err := os.MkdirAll(cache, 0o700); err != nil {
-		return nil, fmt.Errorf("make the cache: %w", err)
-	}
-	dir, err := os.MkdirTemp(cache, "review-")
-	if err != nil {
+	var id [8]byte
+	_, _ = rand.Read(id[:]) // it never fails
+	s.Mirror = &Mirror{dir: filepath.Join(cache, fmt.Sprintf("review-%x", id))}
+	if err := os.MkdirAll(s.dir, 0o700); err != nil {
 		return nil, fmt.Errorf("make the snapshot's folder: %w", err)
 	}
-	s.Mirror = &Mirror{dir: dir}
 	if err := s.take(ctx, w); err != nil {
 		s.Remove()
 		return nil, fmt.Errorf("take a snapshot of the working tree: %w", err)

@@ -5,9 +5,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 
 	"github.com/gofrs/flock"
 )
@@ -113,5 +115,8 @@ func (t *Tree) addRepository(ctx context.Context) error {
 	if err != nil || len(t.hidden) == 0 {
 		return err
 	}
-	return isolated(t.Dir).with("GIT_DIR="+gitDir).feeding(t.hidden).run(ctx, "update-index", "--skip-worktree", "-z", "--stdin")
+	return isolated(t.Dir).with("GIT_DIR="+gitDir).pipe(ctx, func(paths io.Writer) error {
+		_, err := io.WriteString(paths, strings.Join(t.hidden, "\x00")+"\x00")
+		return err
+	}, "update-index", "--skip-worktree", "-z", "--stdin")
 }

@@ -29,9 +29,7 @@ func must[T any](value T, err error) T {
 func mirrorOf(tb testing.TB, origin *gittest.Repo, commits ...string) *checkout.Mirror {
 	tb.Helper()
 	m := checkout.Open(tb.TempDir(), "server", "acme/shop")
-	if err := m.Fetch(tb.Context(), origin.Dir, "token", commits...); err != nil {
-		tb.Fatal(err)
-	}
+	fetch(tb, m, serve(origin), commits...)
 	return m
 }
 

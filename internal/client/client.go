@@ -133,10 +133,10 @@ func (c *Client) open(ctx context.Context, method, path string, body io.Reader, 
 	if err != nil {
 		return nil, fmt.Errorf("make the request to %s: %w", path, err)
 	}
+	request.Header.Set("User-Agent", "conclave")
 	for name, values := range header {
 		request.Header[name] = values
 	}
-	request.Header.Set("User-Agent", "conclave")
 	if c.token != "" {
 		request.Header.Set("Authorization", "Bearer "+c.token)
 	}

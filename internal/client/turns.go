@@ -1,7 +1,9 @@
 package client
 
 import (
+	"bytes"
 	"context"
+	"io"
 	"net/http"
 
 	"github.com/conclave/conclave/internal/wire"
@@ -25,6 +27,20 @@ func (c *Client) Diff(ctx context.Context, turnID string) ([]byte, error) {
 // Git is where git can fetch a turn's commits, and the token that it must bear.
 func (c *Client) Git(turnID string) (url, token string) {
 	return c.base + route("turns", turnID, "repo.git"), c.token
+}
+
+// UploadPack sends a turn's repository a request in version 2 of git's protocol. The caller closes the answer.
+func (c *Client) UploadPack(ctx context.Context, turnID string, request []byte) (io.ReadCloser, error) {
+	response, err := c.open(ctx, http.MethodPost, route("turns", turnID, "repo.git", "git-upload-pack"), bytes.NewReader(request), http.Header{
+		"Content-Type": {"application/x-git-upload-pack-request"},
+		"Accept":       {"application/x-git-upload-pack-result"},
+		"Git-Protocol": {"version=2"},
+		"User-Agent":   {"git/2.0 (conclave)"}, // it is passed on, and git hosts know a git client by how this starts
+	})
+	if err != nil {
+		return nil, err
+	}
+	return response.Body, nil
 }
 
 // Heartbeat renews a turn's lease.

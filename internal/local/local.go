@@ -60,6 +60,7 @@ func (r *Review) Run(ctx context.Context) (*wire.Thread, error) {
 		return nil, err
 	}
 	defer snapshot.Remove()
+	_ = checkout.Evict(ctx, r.Cache) // what a killed review left is no reason to fail this one
 	s, err := r.open(ctx, workspace, snapshot)
 	if err != nil {
 		return nil, err

@@ -18,8 +18,10 @@ func TestOnlyAFixSubmitsWhatChangedInTheCheckout(t *testing.T) {
 	t.Parallel()
 	origin := gittest.New(t)
 	head := origin.Commit(map[string]string{"a.go": "old", "CLAUDE.md": "rules"})
-	mirror := checkout.Open(t.TempDir(), "server", "acme/shop")
-	simtest.OK(t, mirror.Fetch(t.Context(), origin.Dir, "", head))
+	workspace, err := checkout.OpenWorkspace(t.Context(), origin.Dir)
+	simtest.OK(t, err)
+	snapshot, err := workspace.Snapshot(t.Context(), t.TempDir(), "")
+	simtest.OK(t, err)
 	for _, c := range []struct {
 		kind         thread.Kind
 		answer, want string
@@ -31,7 +33,7 @@ func TestOnlyAFixSubmitsWhatChangedInTheCheckout(t *testing.T) {
 	} {
 		var got string
 		attempt := runner.Attempt{
-			Turn: &wire.Turn{Kind: c.kind, HeadSHA: head}, Mirror: mirror, Report: func(runner.Step, string) {},
+			Turn: &wire.Turn{Kind: c.kind, HeadSHA: head}, Mirror: snapshot.Mirror, Report: func(runner.Step, string) {},
 			Agent: fake(func(_ context.Context, task agent.Task) (agent.Result, error) {
 				gittest.At(t, task.Dir).Write(map[string]string{"a.go": "new"})
 				return agent.Result{Submission: []byte(c.answer)}, nil

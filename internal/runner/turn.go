@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"time"
 
@@ -62,6 +63,7 @@ func (r *Runner) take(ctx context.Context, turn *wire.Turn) (failed bool, err er
 	end.Elapsed, end.Usage = time.Since(started), attempt.Usage
 	_, err = r.ledger.add(time.Now(), 0, attempt.Usage.CostUSD)
 	r.report(end)
+	r.tidy(ctx, attempt.Mirror)
 	switch {
 	case errors.Is(failure, agent.ErrSetup):
 		err = fmt.Errorf("stopped, since every turn would fail the same way: %w", failure)
@@ -73,14 +75,16 @@ func (r *Runner) take(ctx context.Context, turn *wire.Turn) (failed bool, err er
 
 // fetch brings the turn's commits into the mirror.
 func (r *Runner) fetch(ctx context.Context, a *Attempt) error {
-	url, token := r.Client.Git(a.Turn.ID)
+	remote := func(ctx context.Context, request []byte) (io.ReadCloser, error) {
+		return r.Client.UploadPack(ctx, a.Turn.ID, request)
+	}
 	commits := []string{a.Turn.HeadSHA}
 	if a.Turn.BaseSHA != "" {
 		commits = append(commits, a.Turn.BaseSHA)
 	}
 	var backoff client.Backoff
 	for try := 1; ; try++ {
-		err := a.Mirror.Fetch(ctx, url, token, commits...)
+		err := a.Mirror.Fetch(ctx, remote, commits...)
 		if err == nil {
 			break
 		}
@@ -89,10 +93,20 @@ func (r *Runner) fetch(ctx context.Context, a *Attempt) error {
 		}
 	}
 	// After a forced push the head that was last reviewed may be gone. The whole diff is enough.
-	if last := a.Turn.LastReviewedSHA; last != nil && *last != a.Turn.HeadSHA && a.Mirror.Fetch(ctx, url, token, *last) == nil {
+	if last := a.Turn.LastReviewedSHA; last != nil && *last != a.Turn.HeadSHA && a.Mirror.Fetch(ctx, remote, *last) == nil {
 		a.Since = *last
 	}
 	return nil
+}
+
+// tidy keeps the cache small and quick. It comes after a turn, so that no pull request waits for it.
+func (r *Runner) tidy(ctx context.Context, mirror *checkout.Mirror) {
+	if ctx.Err() != nil {
+		return
+	}
+	if err := errors.Join(mirror.Repack(ctx), checkout.Evict(ctx, r.Cache)); err != nil && ctx.Err() == nil {
+		r.report(Progress{Step: Waiting, Detail: "the cache could not be tidied, which is tried again after the next turn: " + err.Error()})
+	}
 }
 
 // release gives the turn back, even after an interrupt, and returns what to tell the operator.
