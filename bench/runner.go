@@ -57,8 +57,10 @@ func (b *bench) runnerOn(ctx context.Context, files int) error {
 			if _, err := s.openPull(ctx, repo, source(files, files/10, len(repo.Pulls())+1)); err != nil {
 				return err
 			}
+			before := s.sim.GitTime()
 			took, err := b.runOnce(ctx, s.URL, tokens[0], cache)
 			w.add(name, milliseconds(took))
+			w.add(name+" packing", milliseconds(s.sim.GitTime()-before))
 			return err
 		})
 	}
@@ -89,6 +91,10 @@ func (b *bench) runnerOn(ctx context.Context, files int) error {
 			unit: " ms", ours: w.times[kind.name], theirs: w.times["worktree"], target: kind.target,
 		})
 	}
+	b.compare(comparison{
+		work: "Of that warm turn, githubsim sending the commit", store: "either", against: "`git worktree add`",
+		unit: " ms", ours: w.times["warm packing"], theirs: w.times["worktree"],
+	})
 	return nil
 }
 

@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/gorilla/mux"
 )
@@ -58,8 +59,12 @@ func (n *network) mergedTree(ctx context.Context, base, head *commit) (string, e
 	return n.merges[key], nil
 }
 
+// GitTime is how long the answers to git's requests have taken so far, all told.
+func (s *Sim) GitTime() time.Duration { return time.Duration(s.gitTime.Load()) }
+
 // serveGit speaks git's smart HTTP protocol, for fetching only.
 func (s *Sim) serveGit(w http.ResponseWriter, req *http.Request) {
+	defer func(began time.Time) { s.gitTime.Add(int64(time.Since(began))) }(time.Now())
 	r, err := s.openForFetch(req)
 	if err != nil {
 		w.Header().Set("WWW-Authenticate", `Basic realm="GitHub"`)

@@ -16,6 +16,7 @@ import (
 	"net/http"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/gorilla/mux"
@@ -36,14 +37,15 @@ type Options struct {
 
 // Sim is a running GitHub with one App registered.
 type Sim struct {
-	url    string
-	dir    string
-	now    func() time.Time
-	router *mux.Router
-	server *http.Server
-	life   context.Context // ends at Close
-	stop   context.CancelFunc
-	tasks  sync.WaitGroup
+	url     string
+	dir     string
+	gitTime atomic.Int64 // nanoseconds
+	now     func() time.Time
+	router  *mux.Router
+	server  *http.Server
+	life    context.Context // ends at Close
+	stop    context.CancelFunc
+	tasks   sync.WaitGroup
 
 	mu            sync.Mutex
 	app           App
