@@ -7,6 +7,7 @@ import (
 	"syscall"
 
 	"github.com/prometheus/procfs"
+	"golang.org/x/sys/unix"
 )
 
 // maxSweeps bounds the chase after processes that fork while they are being killed.
@@ -39,7 +40,12 @@ func startContained(cmd *exec.Cmd) (sweep func(), err error) {
 // killMarked reports whether it found any. It looks only at processes that are young enough to be the command's.
 func killMarked(mark string, born uint64) (found bool) {
 	all, _ := procfs.AllProcs() // without /proc the process group is all that there is to go by
+	ours, _ := unix.Getsid(0)
 	for _, p := range all {
+		// No process can join an existing session, so the command's are in neither the kernel's nor ours.
+		if session, err := unix.Getsid(p.PID); err == nil && (session == 0 || session == ours) {
+			continue
+		}
 		if stat, err := p.Stat(); err != nil || stat.Starttime < born {
 			continue
 		}

@@ -10,12 +10,20 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
 )
 
 const (
 	maxKept  = 512 // commits whose objects are safe from repacking
 	maxHaves = 64  // of those, the newest, which the server is told of
+
+	// longestSilence is far more than the seconds between the empty packets of a server that is still packing.
+	longestSilence = 5 * time.Minute
 )
+
+var errSilent = fmt.Errorf("the server sent nothing for %s", longestSilence)
 
 var fullSHA = regexp.MustCompile(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
 
@@ -43,28 +51,52 @@ func (m *Mirror) Fetch(ctx context.Context, remote Remote, commits ...string) er
 			return err
 		}
 	}
-	kept := m.kept()
+	if err := m.add(ctx, remote, commits); err != nil {
+		return fmt.Errorf("fetch %s: %w", commits[0], err)
+	}
+	return nil
+}
+
+// add puts the commits first among those that are kept. The new refs count only once every step has succeeded.
+func (m *Mirror) add(ctx context.Context, remote Remote, commits []string) error {
+	kept, next := m.kept(), m.refsFile()+".new"
+	var steps errgroup.Group
+	steps.Go(func() error { return writeRefs(next, without(slices.Concat(commits, kept), nil)) })
 	if wants := without(commits, kept); len(wants) > 0 {
 		// The base is the best thing to have, however long ago it came.
 		haves := without(slices.Concat(without(commits, wants), kept[:min(len(kept), maxHaves)]), nil)
-		if err := m.receive(ctx, remote, wants, haves); err != nil {
-			m.removePartialPacks()
-			return fmt.Errorf("fetch %s: %w", strings.Join(wants, " and "), err)
-		}
+		steps.Go(func() error { return m.receive(ctx, remote, wants, haves) })
 	}
-	return m.keep(without(slices.Concat(commits, kept), nil))
+	if err := steps.Wait(); err != nil {
+		m.removePartialPacks()
+		return err
+	}
+	return os.Rename(next, m.refsFile())
 }
 
 // receive stores the server's pack, and then has git walk the wanted commits to see that nothing is missing. Both
-// processes start before the request, and so while the server packs.
+// processes start as the answer does, and so while the server is still packing.
 func (m *Mirror) receive(ctx context.Context, remote Remote, wants, haves []string) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	silence := time.AfterFunc(longestSilence, func() { cancel(errSilent) })
+	defer silence.Stop()
+	answer, err := remote(ctx, fetchRequest(wants, haves))
+	if err != nil {
+		return err
+	}
+	defer answer.Close()
+	download := func(pack io.Writer) error {
+		defer silence.Stop()
+		return copyPack(pack, answer, func() { silence.Reset(longestSilence) })
+	}
 	g := m.git()
 	return g.pipe(ctx, func(walk io.Writer) error {
-		err := g.pipe(ctx, func(pack io.Writer) error { return remote.download(ctx, pack, wants, haves) }, "index-pack", "--stdin", "--fix-thin")
-		if err == nil {
-			_, err = io.WriteString(walk, strings.Join(slices.Concat([]string{strings.Join(wants, "\n")}, haves), "\n^")+"\n")
+		if err := g.pipe(ctx, download, "index-pack", "--stdin", "--fix-thin"); err != nil {
+			return err
 		}
-		return err
+		// Git takes a commit after ^ to be whole already.
+		return writing(strings.Join(slices.Concat([]string{strings.Join(wants, "\n")}, haves), "\n^") + "\n")(walk)
 	}, "rev-list", "--objects", "--quiet", "--stdin")
 }
 
@@ -82,24 +114,17 @@ func (m *Mirror) kept() (commits []string) {
 	return commits
 }
 
-func (m *Mirror) keep(commits []string) error {
+func writeRefs(name string, commits []string) error {
 	var refs []byte
 	for i, sha := range commits[:min(len(commits), maxKept)] {
 		refs = fmt.Appendf(refs, "%s refs/kept/%03d\n", sha, i)
 	}
-	next := m.refsFile() + ".new"
-	file, err := os.Create(next)
-	if err == nil {
-		_, err = file.Write(refs)
-		err = cmp.Or(err, file.Sync(), file.Close()) // git would refuse to work beside a file that a power cut tore
-	}
-	if err == nil {
-		err = os.Rename(next, m.refsFile())
-	}
+	file, err := os.Create(name)
 	if err != nil {
-		return fmt.Errorf("record what the mirror has: %w", err)
+		return err
 	}
-	return nil
+	_, err = file.Write(refs)
+	return cmp.Or(err, file.Sync(), file.Close()) // git would refuse to work beside a file that a power cut tore
 }
 
 // without is the commits that are not among the others, each once.

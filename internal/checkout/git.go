@@ -93,6 +93,13 @@ func (g git) pipe(ctx context.Context, write func(stdin io.Writer) error, args .
 	return cmp.Or(err, ended)
 }
 
+func writing(text string) func(io.Writer) error {
+	return func(to io.Writer) error {
+		_, err := io.WriteString(to, text)
+		return err
+	}
+}
+
 func (g git) run(ctx context.Context, args ...string) error { return g.stream(ctx, nil, args...) }
 
 // text is git's output without its last newline.

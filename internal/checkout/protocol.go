@@ -2,22 +2,17 @@ package checkout
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"strconv"
 	"strings"
-	"time"
 )
 
 // Remote posts a request to a repository's git-upload-pack, in version 2 of git's protocol, and returns the answer.
 type Remote func(ctx context.Context, request []byte) (io.ReadCloser, error)
-
-// longestSilence is far more than the seconds between the empty packets of a server that is still packing.
-const longestSilence = 5 * time.Minute
-
-var errSilent = fmt.Errorf("the server sent nothing for %s", longestSilence)
 
 // The framing of gitprotocol-common(5), and the first bytes of packets in a packfile section.
 const (
@@ -28,19 +23,10 @@ const (
 	errorBand    = 3
 )
 
-// download writes a thin pack of all that the wanted commits need beyond the ones we have.
-func (r Remote) download(ctx context.Context, pack io.Writer, wants, haves []string) error {
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	silence := time.AfterFunc(longestSilence, func() { cancel(errSilent) })
-	defer silence.Stop()
-	answer, err := r(ctx, fetchRequest(wants, haves))
-	if err != nil {
-		return err
-	}
-	defer answer.Close()
+// copyPack takes the pack out of the answer to a fetch, and calls heard for every packet.
+func copyPack(pack io.Writer, answer io.Reader, heard func()) error {
 	inPack := false
-	for packets := bufio.NewReader(answer); ; silence.Reset(longestSilence) {
+	for packets := bufio.NewReader(answer); ; heard() {
 		packet, err := readPacket(packets)
 		switch {
 		case errors.Is(err, io.EOF) && inPack:
@@ -48,7 +34,7 @@ func (r Remote) download(ctx context.Context, pack io.Writer, wants, haves []str
 		case err != nil:
 			return fmt.Errorf("read the server's answer: %w", err)
 		case len(packet) == 0:
-		case strings.HasPrefix(string(packet), "ERR "), packet[0] == errorBand:
+		case bytes.HasPrefix(packet, []byte("ERR ")), packet[0] == errorBand:
 			return fmt.Errorf("the server says %.500q", strings.Trim(strings.TrimPrefix(string(packet), "ERR "), "\x03\n"))
 		case !inPack:
 			inPack = strings.TrimSuffix(string(packet), "\n") == "packfile"

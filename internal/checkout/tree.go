@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -115,8 +114,6 @@ func (t *Tree) addRepository(ctx context.Context) error {
 	if err != nil || len(t.hidden) == 0 {
 		return err
 	}
-	return isolated(t.Dir).with("GIT_DIR="+gitDir).pipe(ctx, func(paths io.Writer) error {
-		_, err := io.WriteString(paths, strings.Join(t.hidden, "\x00")+"\x00")
-		return err
-	}, "update-index", "--skip-worktree", "-z", "--stdin")
+	paths := strings.Join(t.hidden, "\x00") + "\x00"
+	return isolated(t.Dir).with("GIT_DIR="+gitDir).pipe(ctx, writing(paths), "update-index", "--skip-worktree", "-z", "--stdin")
 }

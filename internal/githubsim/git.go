@@ -24,9 +24,17 @@ const gitConfig = "[core]\nrepositoryformatversion = 0\nbare = true\n[uploadpack
 func initBare(dir, branch string) error {
 	return errors.Join(
 		os.MkdirAll(filepath.Join(dir, "refs"), 0o700),
-		writeFile(filepath.Join(dir, "config"), []byte(gitConfig)),
-		writeFile(filepath.Join(dir, "HEAD"), []byte("ref: refs/heads/"+branch+"\n")),
+		update(filepath.Join(dir, "config"), []byte(gitConfig)),
+		update(filepath.Join(dir, "HEAD"), []byte("ref: refs/heads/"+branch+"\n")),
 	)
+}
+
+// update spares a fetch the writing of files that have not changed.
+func update(name string, data []byte) error {
+	if old, err := os.ReadFile(name); err == nil && bytes.Equal(old, data) {
+		return nil
+	}
+	return writeFile(name, data)
 }
 
 // git prepares a command that no setting of this machine or user affects.
@@ -73,7 +81,7 @@ func (s *Sim) serveGit(w http.ResponseWriter, req *http.Request) {
 	}
 	cmd := r.git(req.Context(), r.gitDir, "upload-pack", "--stateless-rpc", ".")
 	protocol := req.Header.Get("Git-Protocol")
-	cmd.Env, cmd.Stdout = append(cmd.Env, "GIT_PROTOCOL="+protocol), w
+	cmd.Env, cmd.Stdout = append(cmd.Env, "GIT_PROTOCOL="+protocol), flushing{w}
 	if req.Method == http.MethodGet {
 		cmd.Args = append(cmd.Args, "--advertise-refs")
 		w.Header().Set("Content-Type", "application/x-git-upload-pack-advertisement")
@@ -90,6 +98,15 @@ func (s *Sim) serveGit(w http.ResponseWriter, req *http.Request) {
 		w.Header().Set("Content-Type", "application/x-git-upload-pack-result")
 	}
 	_ = cmd.Run() // git tells the client what went wrong, within the protocol
+}
+
+// flushing sends git's output on as it comes, so that an answer begins before its pack is ready.
+type flushing struct{ w http.ResponseWriter }
+
+func (f flushing) Write(p []byte) (int, error) {
+	n, err := f.w.Write(p)
+	_ = http.NewResponseController(f.w).Flush() // a middleware may hold it back
+	return n, err
 }
 
 func readFetchRequest(w http.ResponseWriter, req *http.Request) (wants []byte, err error) {
@@ -128,5 +145,5 @@ func (s *Sim) openForFetch(req *http.Request) (*repo, error) {
 			refs = fmt.Appendf(refs, "%s %s\n", c.sha, name)
 		}
 	}
-	return r, errors.Join(initBare(r.gitDir, r.defaultBranch), writeFile(filepath.Join(r.gitDir, "packed-refs"), refs))
+	return r, errors.Join(initBare(r.gitDir, r.defaultBranch), update(filepath.Join(r.gitDir, "packed-refs"), refs))
 }

@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"os"
 	"path"
+	"path/filepath"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -22,6 +23,7 @@ import (
 	"github.com/conclave/conclave/internal/client"
 	"github.com/conclave/conclave/internal/githubsim"
 	"github.com/conclave/conclave/internal/githubsim/simtest"
+	"github.com/conclave/conclave/internal/gittest"
 	"github.com/conclave/conclave/internal/runner"
 	"github.com/conclave/conclave/internal/testbed"
 	"github.com/conclave/conclave/internal/wire"
@@ -331,6 +333,33 @@ func TestARunnerThatCouldNotWorkDoesNotStart(t *testing.T) {
 		spoil(r)
 		if err := r.run(); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func TestATurnFetchesInOneRequestAndLeavesATidyCacheWithoutTheToken(t *testing.T) {
+	t.Parallel()
+	b := testbed.Start(t, testbed.Options{Policy: "quorum: 1"})
+	pull, h := b.Open(), b.Reviewer("a")
+	var fetches atomic.Int32
+	r := newRig(t, through(t, b, h, func(call string, w http.ResponseWriter, forward func(http.ResponseWriter)) {
+		if call == "refs" || call == "git-upload-pack" {
+			fetches.Add(1)
+		}
+		forward(w)
+	}), approves)
+	unused := filepath.Join(r.Cache, "mirrors", "acme-old-0123456789abcdef")
+	simtest.OK(t, os.MkdirAll(unused, 0o700))
+	simtest.OK(t, os.Chtimes(unused, time.Time{}, time.Now().AddDate(0, -2, 0)))
+
+	simtest.OK(t, r.run())
+	b.Wait(pull, "resolved/consensus")
+	if _, err := os.Stat(unused); err == nil || fetches.Load() != 1 {
+		t.Errorf("%d requests to fetch; the unused mirror is gone: %t", fetches.Load(), err != nil)
+	}
+	for name, content := range gittest.Read(t, r.Cache) {
+		if strings.Contains(content, h.Token) {
+			t.Errorf("the token is in %s", name)
 		}
 	}
 }
