@@ -68,10 +68,17 @@ func (t *Tree) diff(ctx context.Context, diff *bytes.Buffer, from string) error 
 
 // startOf is the first bytes of one of the commit's files, even one that was left out of the checkout.
 func (t *Tree) startOf(ctx context.Context, name string) (string, error) {
-	file, err := os.Open(filepath.Join(t.Dir, name))
+	start, err := readStart(filepath.Join(t.Dir, name))
 	if err != nil {
-		content, err := t.mirror.git().text(ctx, "cat-file", "blob", t.head+":"+name)
-		return content[:min(len(content), sniffBytes)], err
+		start, err = t.mirror.git().text(ctx, "cat-file", "blob", t.head+":"+name)
+	}
+	return start[:min(len(start), sniffBytes)], err
+}
+
+func readStart(name string) (string, error) {
+	file, err := os.Open(name)
+	if err != nil {
+		return "", err
 	}
 	defer file.Close()
 	start, err := io.ReadAll(io.LimitReader(file, sniffBytes))

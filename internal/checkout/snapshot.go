@@ -91,11 +91,14 @@ func (s *Snapshot) stage(ctx context.Context, w *Workspace) (tree string, err er
 		return "", err
 	}
 	g := w.git.with("GIT_INDEX_FILE="+copied, "GIT_OBJECT_DIRECTORY="+filepath.Join(s.gitDir(), "objects"))
-	args := []string{"add", "--all", "--", "."}
+	pathspecs := []string{"--", "."}
 	if own, err := filepath.Rel(w.Root, s.dir); err == nil && filepath.IsLocal(own) && w.git.run(ctx, "check-ignore", "--quiet", "--", own) != nil {
-		args = append(args, ":(exclude,literal)"+filepath.ToSlash(own)) // the cache is inside the repository
+		pathspecs = append(pathspecs, ":(exclude,literal)"+filepath.ToSlash(own)) // the cache is inside the repository
 	}
-	if err := g.run(ctx, args...); err != nil {
+	if err := w.checkUntracked(ctx, pathspecs); err != nil {
+		return "", err
+	}
+	if err := g.run(ctx, append([]string{"add", "--all"}, pathspecs...)...); err != nil {
 		return "", err
 	}
 	return g.text(ctx, "write-tree")

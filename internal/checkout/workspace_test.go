@@ -2,6 +2,7 @@ package checkout_test
 
 import (
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -35,6 +36,23 @@ func TestSnapshotHasEverythingAndTouchesNothing(t *testing.T) {
 		s.Remove()
 		if diff := cmp.Diff(before, gittest.Read(t, repo.Dir)); diff != "" {
 			t.Errorf("the repository changed:\n%s", diff)
+		}
+	}
+}
+
+func TestSnapshotRefusesAnUntrackedSecretUntilItIsAdded(t *testing.T) {
+	t.Parallel()
+	for name, content := range (files{".env": "PASSWORD=1", "api/.ENV.local": "A=1", "notes.txt": "ghp_" + strings.Repeat("a", 36)}) {
+		repo := gittest.New(t)
+		repo.Commit(files{".gitignore": ".env.ignored"})
+		repo.Write(files{name: content, ".env.ignored": "A=1", ".env.example": "A="})
+		w := must(checkout.OpenWorkspace(t.Context(), repo.Dir))
+		if _, err := w.Snapshot(t.Context(), t.TempDir(), ""); err == nil || !strings.Contains(err.Error(), `"`+name+`"`) {
+			t.Errorf("with %s untracked, got %v", name, err)
+		}
+		repo.Git("add", name)
+		if s := must(w.Snapshot(t.Context(), t.TempDir(), "")); len(s.Files) != 2 {
+			t.Errorf("with %s added, the files are %v", name, s.Files)
 		}
 	}
 }
