@@ -130,7 +130,7 @@ func TestTheStrictSchemaRequiresEverythingAndAllowsNull(t *testing.T) {
 	for kind, instance := range map[thread.Kind]string{
 		thread.KindReview:   `{"stance":"deny","verdict":"approve","findings":null,"votes":[{"finding":"F1","vote":"confirm","reason":null}],"note":null,` + rest,
 		thread.KindHunt:     `{"findings":[],` + rest,
-		thread.KindValidate: `{"real":false,"severity":null,"reason":"guarded","security":null,` + rest,
+		thread.KindValidate: `{"real":false,"severity":null,"reason":"guarded","security":false,` + rest,
 		thread.KindFix:      `{"note":"mended",` + rest,
 	} {
 		schema, err := answerSchema(kind)

@@ -31,8 +31,11 @@ func answerSchema(kind thread.Kind) (*jsonschema.Schema, error) {
 	maps.DeleteFunc(schema.Properties, func(name string, _ *jsonschema.Schema) bool { return unasked(name) })
 	schema.Required = slices.DeleteFunc(schema.Required, unasked)
 	schema.PropertyOrder = append(slices.DeleteFunc(schema.PropertyOrder, unasked), incompleteField, reasonField)
-	if kind == thread.KindFix {
+	switch kind { // optional for a harness, but not for a model to leave out
+	case thread.KindFix:
 		schema.Required = append(schema.Required, "note")
+	case thread.KindValidate:
+		schema.Required = append(schema.Required, "security")
 	}
 	schema.Properties[incompleteField] = &jsonschema.Schema{Type: "boolean", Description: "true only if you " + givingUp[kind]}
 	schema.Properties[reasonField] = &jsonschema.Schema{Type: "string", Description: "if incomplete: what you could not do, and why"}
