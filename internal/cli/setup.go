@@ -107,11 +107,10 @@ func nextSteps(out *console, a setup.Answers, account string) {
 		serve += " --data-dir '" + strings.ReplaceAll(a.DataDir, "'", `'\''`) + "'"
 	}
 	out.line("\n%s Start the server. Its first start prints the admin token.\n     %s", bold("1."), serve)
-	out.line("%s Start two reviewers of different families. Each joins once; later, only run it.", bold("2."))
+	out.line("%s Start two reviewers of different families. To start one again, get its token from `conclave rotate SLUG`.", bold("2."))
 	out.line("     export CONCLAVE_URL=%s CONCLAVE_TOKEN=THE_ADMIN_TOKEN", cmp.Or(a.PublicURL, a.LocalURL))
 	for _, r := range [][2]string{{"anthropic", "claude"}, {"openai", "codex"}} {
-		out.line(`     (umask 077; conclave join "$(conclave invite --family %s --repos '%s/*')" %s > ~/%[3]s.token)`, r[0], account, r[1])
-		out.line("     conclave run --agent %s --token-file ~/%[1]s.token &", r[1])
+		out.line(`     CONCLAVE_TOKEN=$(conclave join "$(conclave invite --family %s --repos '%s/*')" %s) conclave run --agent %[3]s &`, r[0], account, r[1])
 	}
 	if a.OnlyLabelled {
 		out.line("%s Give a pull request the label %q. `conclave doctor` says if anything is amiss.", bold("3."), thread.DefaultPolicy().Label)
