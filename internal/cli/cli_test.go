@@ -139,7 +139,7 @@ func TestLocalReviewsExitCode(t *testing.T) {
 	repo.Write(map[string]string{testbed.CartPath: testbed.Cart})
 
 	me.start("review", "nowhere", "--exec", approving).expect(2, `"nowhere" is not a branch`)
-	me.start("review", "--exec", approving).expect(0, "only one reviewer", "✓ consensus")
+	me.start("review", "--exec", approving).expect(0, "only one family", "✓ consensus", "no second opinion")
 	me.start("review", "main", "--exec", objecting, "--exec", objecting).expect(1, "F1 major Divides by zero", "cart.go:4", "exec-2 votes confirm")
 	me.start("review", "--exec", approving, "--exec", approving+"; exit 3").expect(2, "because exec-2 failed")
 	me.start("review", "--exec", "sleep 60", "--timeout", "200ms").expect(2, "no answer within 200ms")

@@ -132,7 +132,7 @@ func TestWaitOnThePullRequestsBranchWantsTheLocalHead(t *testing.T) {
 	b := testbed.Start(t, testbed.Options{Policy: "quorum: 1"})
 	pull, a, clone := b.Open(), b.Reviewer("a"), gittest.New(t)
 	turn := a.Take()
-	url, token := a.Git(turn.ID)
+	url, token := b.URL+"/v1/turns/"+turn.ID+"/repo.git", a.Token
 	clone.Git("-c", "http.extraHeader=Authorization: Bearer "+token, "fetch", url, pull.Head()+":refs/remotes/origin/feature")
 	a.Finish(turn, testbed.Approve())
 	clone.Git("switch", "--quiet", "--no-track", "--create", "feature", pull.Head())

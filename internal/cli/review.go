@@ -73,7 +73,7 @@ func printPlan(out *console, plan local.Plan) {
 	out.line("Reviewing %s against %s: %s.", bold(plan.Branch), bold(plan.Base), change)
 	switch {
 	case plan.Alone:
-		out.line("%s", yellow("There is only one reviewer, so the quorum is 1 and nobody checks its findings. Add another with --agent."))
+		out.line("%s", yellow("There is only one family of reviewers, so the quorum is 1 and nobody checks its findings. Add another with --agent."))
 	case plan.Quorum == 0:
 		out.line("The policy asks for no review of these files.")
 	}

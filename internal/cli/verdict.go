@@ -42,6 +42,9 @@ func printVerdict(out *console, t *wire.Thread) {
 	if len(t.Approvals) > 0 {
 		why += " (" + joined(t.Approvals) + ")"
 	}
+	if isGreen(t) && t.Override == nil && len(t.Approvals) == 1 {
+		why += " · no second opinion"
+	}
 	if !t.Gate.Clear && isGreen(t) {
 		why += " · in spite of " + joined(t.Gate.Blocking)
 	} else if !t.Gate.Clear {

@@ -24,11 +24,6 @@ func (c *Client) Diff(ctx context.Context, turnID string) ([]byte, error) {
 	return c.fetch(ctx, http.MethodGet, route("turns", turnID, "diff"), nil)
 }
 
-// Git is where git can fetch a turn's commits, and the token that it must bear.
-func (c *Client) Git(turnID string) (url, token string) {
-	return c.base + route("turns", turnID, "repo.git"), c.token
-}
-
 // UploadPack sends a turn's repository a request in version 2 of git's protocol. The caller closes the answer.
 func (c *Client) UploadPack(ctx context.Context, turnID string, request []byte) (io.ReadCloser, error) {
 	response, err := c.open(ctx, http.MethodPost, route("turns", turnID, "repo.git", "git-upload-pack"), bytes.NewReader(request), http.Header{
