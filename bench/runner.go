@@ -27,7 +27,7 @@ func source(files, step, version int) githubsim.Files {
 }
 
 // runner times `conclave run` from its claim to its submit, on a pull request that changes ten files, with an agent
-// that answers at once. A warm turn is on a commit that the cache has not seen.
+// that answers at once. A warm turn is a runner's second, on a commit that its cache has not seen.
 func (b *bench) runner(ctx context.Context) error {
 	for _, files := range []int{fewFiles, max(b.files, fewFiles)} {
 		if err := b.runnerOn(ctx, files); err != nil {
@@ -52,49 +52,51 @@ func (b *bench) runnerOn(ctx context.Context, files int) error {
 		return err
 	}
 	var w stopwatch
-	turn := func(name, cache string) {
+	turn := func(name, cache string, nth int) {
 		w.untimed(name, func() error {
-			if _, err := s.openPull(ctx, repo, source(files, files/10, len(repo.Pulls())+1)); err != nil {
-				return err
+			for range nth {
+				if _, err := s.openPull(ctx, repo, source(files, files/10, len(repo.Pulls())+1)); err != nil {
+					return err
+				}
 			}
-			before := s.sim.GitTime()
-			took, err := b.runOnce(ctx, s.URL, tokens[0], cache)
+			took, sending, err := b.runTurns(ctx, s, tokens[0], cache, nth)
 			w.add(name, milliseconds(took))
-			w.add(name+" packing", milliseconds(s.sim.GitTime()-before))
+			w.add(name+", own", milliseconds(took-sending))
 			return err
 		})
 	}
 	clone, kept, fresh := filepath.Join(s.Dir, "clone"), filepath.Join(s.Dir, "cache"), 0
 	w.untimed("clone", func() error { return b.clone(ctx, repo, clone) })
-	turn("first", kept)
-	err = b.interleave(3, func(i int) error {
-		fresh++
-		switch dir := filepath.Join(s.Dir, fmt.Sprint("fresh-", fresh)); i {
-		case 0:
-			turn("cold", dir)
-		case 1:
-			turn("warm", kept)
-		default:
-			w.time("worktree", func() error { return b.git(ctx, "-C", clone, "worktree", "add", "--quiet", "--detach", dir, "HEAD") })
+	passes := 1
+	if files == fewFiles { // its turns are short enough for one hiccup to matter
+		passes = 5
+	}
+	for range passes {
+		err = b.interleave(3, func(i int) error {
+			fresh++
+			switch dir := filepath.Join(s.Dir, fmt.Sprint("fresh-", fresh)); i {
+			case 0:
+				turn("cold", dir, 1)
+			case 1:
+				turn("warm", kept, 2)
+			default:
+				w.time("worktree", func() error { return b.git(ctx, "-C", clone, "worktree", "add", "--quiet", "--detach", dir, "HEAD") })
+			}
+			return w.err
+		})
+		if err != nil {
+			return err
 		}
-		return w.err
-	})
-	if err != nil {
-		return err
 	}
 	for _, kind := range []struct {
-		name   string
-		target target
-	}{{"cold", target{}}, {"warm", atMost(1.5)}} {
+		name, work string
+		target     target
+	}{{"cold", "A runner's turn, cold", target{}}, {"warm", "A runner's turn, warm", target{}}, {"warm, own", "The runner's own time in it", atMost(1.5)}} {
 		b.compare(comparison{
-			work: fmt.Sprintf("The runner's turn, %s, %s files", kind.name, figure(float64(files))), store: "either", against: "`git worktree add`",
+			work: fmt.Sprintf("%s, %s files", kind.work, figure(float64(files))), store: "either", against: "`git worktree add`",
 			unit: " ms", ours: w.times[kind.name], theirs: w.times["worktree"], target: kind.target,
 		})
 	}
-	b.compare(comparison{
-		work: "Of that warm turn, githubsim sending the commit", store: "either", against: "`git worktree add`",
-		unit: " ms", ours: w.times["warm packing"], theirs: w.times["worktree"],
-	})
 	return nil
 }
 
@@ -112,27 +114,31 @@ func (b *bench) clone(ctx context.Context, repo *githubsim.Repo, dir string) err
 	return b.git(ctx, "-c", "http.extraHeader=Authorization: Basic "+login, "clone", "--quiet", "--bare", repo.Info().CloneURL, dir)
 }
 
-func (b *bench) runOnce(ctx context.Context, url, token, cache string) (took time.Duration, err error) {
-	cmd := b.Command(ctx, []string{"CONCLAVE_URL=" + url, "CONCLAVE_TOKEN=" + token}, b.Binary,
-		"run", "--once", "--json", "--cache-dir", cache, "--exec", "echo '"+rig.Approval+"'")
+// runTurns has one runner take n turns. It returns how long the last took, and how much of that githubsim spent
+// sending the commit.
+func (b *bench) runTurns(ctx context.Context, s *simulated, token, cache string, n int) (took, sending time.Duration, err error) {
+	cmd := b.Command(ctx, []string{"CONCLAVE_URL=" + s.URL, "CONCLAVE_TOKEN=" + token}, b.Binary,
+		"run", "--json", "--cache-dir", cache, "--exec", "echo '"+rig.Approval+"'")
 	cmd.Stderr = os.Stderr
 	out, err := cmd.StdoutPipe()
-	if err != nil {
-		return 0, err
+	if err == nil {
+		err = cmd.Start()
 	}
-	if err := cmd.Start(); err != nil {
-		return 0, err
+	if err != nil {
+		return 0, 0, err
 	}
 	var claimed time.Time
-	for lines := bufio.NewScanner(out); lines.Scan(); {
+	for lines := bufio.NewScanner(out); n > 0 && lines.Scan() && !strings.Contains(lines.Text(), `"failed"`); {
 		if strings.Contains(lines.Text(), `"claimed"`) {
-			claimed = time.Now()
-		} else if strings.Contains(lines.Text(), `"submitted"`) && !claimed.IsZero() {
-			took = time.Since(claimed)
+			claimed, sending = time.Now(), s.sim.GitTime()
+		} else if strings.Contains(lines.Text(), `"submitted"`) {
+			took, sending, n = time.Since(claimed), s.sim.GitTime()-sending, n-1
 		}
 	}
-	if err = cmd.Wait(); err == nil && took == 0 {
-		err = errors.New("the runner submitted nothing")
+	err = cmd.Process.Signal(os.Interrupt)
+	_ = cmd.Wait() // its status tells only of the interrupt
+	if n > 0 {
+		err = errors.New("the runner did not submit every turn")
 	}
-	return took, err
+	return took, sending, err
 }
