@@ -100,7 +100,7 @@ func (e *export) walk(ctx context.Context, kind string, read func(context.Contex
 }
 
 func (e *export) records(ctx context.Context, keys []string, out yield) error {
-	stored, err := e.values(ctx, []any{"mget"}, "", keys)
+	stored, err := e.values(ctx, []any{"mget"}, keys)
 	if err != nil {
 		return err
 	}
@@ -131,7 +131,7 @@ func (e *export) entries(ctx context.Context, keys []string, out yield) error {
 
 // unchanged calls each for those of the names, just read, that no commit has touched since the export began.
 func (e *export) unchanged(ctx context.Context, names []string, each func(i int) error) error {
-	kept, err := e.values(ctx, []any{"hmget", e.key, "begun"}, "", names)
+	kept, err := e.values(ctx, []any{"hmget", e.key, "begun"}, names)
 	if err != nil {
 		return err
 	}
@@ -150,6 +150,18 @@ func (e *export) unchanged(ctx context.Context, names []string, each func(i int)
 		return nil
 	}
 	return e.renew(ctx)
+}
+
+// values runs a command that answers with a string or nil for each of names.
+func (e *export) values(ctx context.Context, words []any, names []string) ([]any, error) {
+	for _, name := range names {
+		words = append(words, name)
+	}
+	cmd := goredis.NewSliceCmd(ctx, words...)
+	if err := e.pipeline.do(ctx, cmd); err != nil {
+		return nil, err
+	}
+	return cmd.Val(), nil
 }
 
 var errExportLost = fmt.Errorf("%w: Redis has forgotten the export, after a failover or a pause of %s; start it again",

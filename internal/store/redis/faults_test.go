@@ -104,6 +104,37 @@ func TestResentRefusalStaysRefused(t *testing.T) {
 	}
 }
 
+func TestResultsOfCommitsExpire(t *testing.T) {
+	t.Parallel()
+	server := storetest.StartRedis(t)
+	ok(t, storetest.OpenRedis(t, server.URL).Commit(t.Context(), &store.Commit{}))
+	if keyspace := server.Do("info", "keyspace"); !strings.Contains(keyspace, "keys=1,expires=1,") {
+		t.Errorf("want one key, which expires: %s", keyspace)
+	}
+}
+
+func TestCommitIsNotStarvedByReads(t *testing.T) {
+	t.Parallel()
+	s := storetest.Redis(t)
+	var done atomic.Bool
+	var readers sync.WaitGroup
+	for range 50 {
+		readers.Go(func() {
+			for !done.Load() {
+				if _, err := s.Get(t.Context(), "a"); err != nil {
+					t.Error(err)
+					return
+				}
+			}
+		})
+	}
+	defer readers.Wait()
+	defer done.Store(true)
+	for range 20 {
+		ok(t, s.Commit(t.Context(), announce("a")))
+	}
+}
+
 func TestExportThatRedisForgotFails(t *testing.T) {
 	t.Parallel()
 	server := storetest.StartRedis(t)

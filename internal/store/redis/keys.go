@@ -10,11 +10,11 @@ import (
 const (
 	prefix = "{conclave}:"
 
-	recordPrefix = prefix + "r:" // string: version, value
-	indexPrefix  = prefix + "i:" // sorted set, every score 0
-	leasePrefix  = prefix + "l:" // string: the holder's token, expiring with the lease
-	resultPrefix = prefix + "c:" // string: how a recent commit ended
-	exportPrefix = prefix + "x:" // hash: what has changed since an export began, as it was then
+	recordPrefix  = prefix + "r:" // string: version, value
+	indexPrefix   = prefix + "i:" // sorted set, every score 0
+	leasePrefix   = prefix + "l:" // string: the holder's token, expiring with the lease
+	resultsPrefix = prefix + "c:" // hash: how the commits of a few seconds ended, by id
+	exportPrefix  = prefix + "x:" // hash: what has changed since an export began, as it was then
 
 	feedKey     = prefix + "feed"      // list
 	feedLastKey = prefix + "feed-last" // string: the position of the list's last entry

@@ -15,22 +15,29 @@ type notice struct {
 	previous, id string // the same in a barrier, which adds no link
 	origin       string // the Store that sent it
 	kind         byte
-	body         string // a barrier's number, or for each entry: '-' or '+', its length, ':', index, NUL, member
+	body         string // a barrier's number, or the changes of one or more commits
 }
 
 const (
 	kindBarrier = 'b'
-	kindChange  = 'c'
-	kindFed     = 'f' // a change that also grew the feed
+	kindChanges = 'c'
 )
 
-// encodeChange gives a notice from its origin on. Redis puts the links before it.
-func encodeChange(origin string, change store.Change) []byte {
-	out := append(append(make([]byte, 0, 256), origin...), kindChange)
+// A change is its entries, each a sign, its length, ':', index, NUL, member; and then one of the two ends.
+const (
+	signRemoved = '-'
+	signAdded   = '+'
+	endPlain    = '.'
+	endFed      = 'f' // the feed grew
+)
+
+func encodeChange(change store.Change) string {
+	end := byte(endPlain)
 	if change.Fed {
-		out[idSize] = kindFed
+		end = endFed
 	}
-	return appendEntries(appendEntries(out, '-', change.Removed), '+', change.Added)
+	out := appendEntries(make([]byte, 0, 1024), signRemoved, change.Removed)
+	return string(append(appendEntries(out, signAdded, change.Added), end))
 }
 
 func appendEntries(out []byte, sign byte, entries []store.Entry) []byte {
@@ -43,7 +50,7 @@ func appendEntries(out []byte, sign byte, entries []store.Entry) []byte {
 
 func decodeNotice(message string) (notice, bool) {
 	const kindAt = 3 * idSize
-	if len(message) <= kindAt {
+	if len(message) <= kindAt || message[kindAt] != kindBarrier && message[kindAt] != kindChanges {
 		return notice{}, false
 	}
 	return notice{
@@ -52,26 +59,27 @@ func decodeNotice(message string) (notice, bool) {
 	}, true
 }
 
-// change is what the notice tells watchers: Missed, if it cannot be read.
-func (n notice) change() store.Change {
-	if n.kind != kindChange && n.kind != kindFed {
-		return store.Change{Missed: true}
-	}
-	change := store.Change{Fed: n.kind == kindFed}
-	for body := n.body; body != ""; {
+// cutChange reads the first change of a notice's body. It is Missed, with no rest, if it cannot be read.
+func cutChange(body string) (change store.Change, rest string) {
+	for body != "" {
+		sign := body[0]
+		if sign == endPlain || sign == endFed {
+			change.Fed = sign == endFed
+			return change, body[1:]
+		}
 		digits, rest, _ := strings.Cut(body[1:], ":")
 		size, err := strconv.Atoi(digits)
 		if err != nil || size < 0 || size > len(rest) {
-			return store.Change{Missed: true}
+			break
 		}
 		// A watcher may keep the entry for long: it should not keep the whole message with it.
 		index, member, _ := strings.Cut(strings.Clone(rest[:size]), "\x00")
-		if e := (store.Entry{Index: index, Member: member}); body[0] == '-' {
+		if e := (store.Entry{Index: index, Member: member}); sign == signRemoved {
 			change.Removed = append(change.Removed, e)
 		} else {
 			change.Added = append(change.Added, e)
 		}
 		body = rest[size:]
 	}
-	return change
+	return store.Change{Missed: true}, ""
 }

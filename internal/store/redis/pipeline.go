@@ -4,6 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
+	"slices"
+	"sync"
 	"time"
 
 	goredis "github.com/redis/go-redis/v9"
@@ -11,112 +14,142 @@ import (
 	"github.com/conclave/conclave/internal/store"
 )
 
-const maxBatch = 256
+// Reads go ahead of waiting commits for at most so many round trips, and no longer once those have waited so long.
+const (
+	maxOvertakes = 8
+	maxHold      = 5 * time.Millisecond
+)
 
 var errClosed = fmt.Errorf("%w: it is closed", store.ErrUnavailable)
 
-// pipeline sends every command that is waiting in one write, so that they share a round trip and Redis's fsync.
+// pipeline gathers the calls that are waiting into batches, and has one round trip under way at a time.
+//
+// Reads go briefly ahead of commits. A caller that reads is mostly about to commit, so more of them share an fsync, and
+// fewer reads wait behind one.
 type pipeline struct {
-	client  goredis.UniversalClient
-	timeout time.Duration
-	queue   chan *call
-	stopped chan struct{}
+	client      goredis.UniversalClient
+	timeout     time.Duration
+	commitWords func([]*commit) []any
+	wanted      chan struct{}
+	stopped     chan struct{}
+
+	mu             sync.Mutex
+	commits, reads lane // reads also carries the few other commands
+	joined         int  // how many calls, ever
+	closed         bool
 }
 
-type call struct {
-	cmd  goredis.Cmder
-	err  error
-	done chan struct{}
-}
-
-func newPipeline(client goredis.UniversalClient, timeout time.Duration) *pipeline {
-	return &pipeline{client: client, timeout: timeout, queue: make(chan *call, 16*maxBatch), stopped: make(chan struct{})}
+// join has add put a call into a batch that is yet to be sent, and waits for the answer to that batch.
+func (p *pipeline) join(ctx context.Context, l *lane, add func(*batch)) (*batch, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	p.mu.Lock()
+	if p.closed {
+		p.mu.Unlock()
+		return nil, errClosed
+	}
+	b := l.open()
+	add(b)
+	b.size++
+	p.joined++
+	p.mu.Unlock()
+	select {
+	case p.wanted <- struct{}{}:
+	default:
+	}
+	<-b.done
+	return b, b.err
 }
 
 // do runs cmd. A nil reply is no error.
 func (p *pipeline) do(ctx context.Context, cmd goredis.Cmder) error {
-	if err := ctx.Err(); err != nil {
+	if _, err := p.join(ctx, &p.reads, func(b *batch) { b.cmds = append(b.cmds, cmd) }); err != nil {
 		return err
 	}
-	c := &call{cmd: cmd, done: make(chan struct{})}
-	select {
-	case p.queue <- c:
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-p.stopped:
-		return errClosed
-	}
-	select {
-	case <-c.done:
-		return c.err
-	case <-p.stopped:
-		return errClosed
-	}
-}
-
-type script struct{ source, digest string }
-
-func newScript(source string) script { return script{source, goredis.NewScript(source).Hash()} }
-
-// eval runs a script by its digest, or by its source where Redis does not have it yet.
-func (p *pipeline) eval(ctx context.Context, s script, keys []string, args ...any) (*goredis.Cmd, error) {
-	words := append(make([]any, 0, 3+len(keys)+len(args)), "evalsha", s.digest, len(keys))
-	for _, key := range keys {
-		words = append(words, key)
-	}
-	words = append(words, args...)
-	cmd := goredis.NewCmd(ctx, words...)
-	err := p.do(ctx, cmd)
-	if err != nil && goredis.HasErrorPrefix(err, "NOSCRIPT") {
-		cmd = goredis.NewCmd(ctx, append([]any{"eval", s.source}, words[2:]...)...)
-		err = p.do(context.WithoutCancel(ctx), cmd)
-	}
-	return cmd, err
+	return failure(cmd)
 }
 
 func (p *pipeline) run(ctx context.Context) {
 	defer close(p.stopped)
-	batch := make([]*call, 0, maxBatch)
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case first := <-p.queue:
-			batch = store.Gather(append(batch[:0], first), p.queue, maxBatch)
-			p.send(ctx, batch)
-			clear(batch)
+	for ctx.Err() == nil {
+		commits, reads := p.take()
+		if commits == nil && reads == nil {
+			select {
+			case <-ctx.Done():
+			case <-p.wanted:
+			}
+			continue
 		}
+		err := p.send(ctx, commits, reads)
+		if err != nil { // those still waiting have waited through this failure: they are spared another
+			p.fail(err, false)
+		}
+		commits.finish(err)
+		reads.finish(err)
 	}
+	p.fail(errClosed, true)
 }
 
-func (p *pipeline) send(ctx context.Context, batch []*call) {
+// take gives what to send next, if anything. It yields but never sleeps: callers that are ready to run get to join, and
+// a lone one is not delayed.
+func (p *pipeline) take() (commits, reads *batch) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for seen := -1; seen != p.joined && !p.commits.full() && !p.reads.full(); {
+		seen = p.joined
+		p.mu.Unlock()
+		runtime.Gosched()
+		p.mu.Lock()
+	}
+	if reads = p.reads.take(); reads != nil && len(p.commits) > 0 {
+		if b := p.commits[0]; !b.full() && b.overtaken < maxOvertakes && time.Since(b.opened) < maxHold {
+			b.overtaken++
+			return nil, reads
+		}
+	}
+	return p.commits.take(), reads
+}
+
+// fail ends the batches that have not been sent.
+func (p *pipeline) fail(err error, forGood bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, b := range slices.Concat(p.commits, p.reads) {
+		b.finish(err)
+	}
+	p.commits, p.reads, p.closed = nil, nil, forGood
+}
+
+// send fails if Redis cannot be reached. What Redis answered is in each command.
+func (p *pipeline) send(ctx context.Context, commits, reads *batch) error {
 	ctx, cancel := context.WithTimeout(ctx, p.timeout)
 	defer cancel()
-	pipe := p.client.Pipeline()
-	for _, c := range batch {
-		_ = pipe.Process(ctx, c.cmd) // it only queues
+	pipe := p.client.Pipeline() // which only queues, until Exec
+	if commits != nil {         // first, since the client judges by the first answer whether to try again
+		commits.results = goredis.NewIntSliceCmd(ctx, p.commitWords(commits.commits)...)
+		_ = pipe.Process(ctx, commits.results)
+	}
+	if reads != nil {
+		_ = pipe.BatchProcess(ctx, reads.commands(ctx)...)
 	}
 	_, err := pipe.Exec(ctx)
+	if commits != nil && lacksScript(err) && lacksScript(commits.results.Err()) {
+		commits.results = goredis.NewIntSliceCmd(ctx, commitScript.bySource(commits.results.Args())...)
+		err = p.client.Process(ctx, commits.results)
+	}
 	if err != nil && !isReply(err) {
-		// Those in the queue have waited through this failure already: they are not made to wait through another.
-		for range len(p.queue) {
-			batch = append(batch, <-p.queue)
-		}
-		for _, c := range batch {
-			c.finish(err)
-		}
-		return
+		return unavailable(err)
 	}
-	for _, c := range batch {
-		c.finish(c.cmd.Err())
-	}
+	return nil
 }
 
-func (c *call) finish(err error) {
-	if err != nil && !errors.Is(err, goredis.Nil) {
-		c.err = unavailable(err)
+// failure is what went wrong with a command that was answered. A nil reply is no error.
+func failure(cmd goredis.Cmder) error {
+	if err := cmd.Err(); err != nil && !errors.Is(err, goredis.Nil) {
+		return unavailable(err)
 	}
-	close(c.done)
+	return nil
 }
 
 // isReply tells an error that Redis sent from a failure to reach it.

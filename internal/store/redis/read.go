@@ -30,30 +30,28 @@ func (s *Store) Get(ctx context.Context, keys ...string) ([]store.Record, error)
 	if len(keys) == 0 {
 		return records, ctx.Err()
 	}
-	stored, err := s.values(ctx, []any{"mget"}, recordPrefix, keys)
-	for i, value := range stored {
-		records[i] = decodeRecord(text(value))
+	var first int
+	b, err := s.pipeline.join(ctx, &s.pipeline.reads, func(b *batch) { first = b.get(keys) })
+	if err == nil {
+		err = failure(b.values)
 	}
-	return records, err
-}
-
-// values runs a command that answers with a string or nil for each of names.
-func (s *Store) values(ctx context.Context, words []any, namePrefix string, names []string) ([]any, error) {
-	for _, name := range names {
-		words = append(words, namePrefix+name)
+	if err != nil {
+		return records, err
 	}
-	cmd := goredis.NewSliceCmd(ctx, words...)
-	if err := s.pipeline.do(ctx, cmd); err != nil {
-		return nil, err
+	for i := range records {
+		records[i] = decodeRecord(b.values.Val()[first+i])
 	}
-	return cmd.Val(), nil
+	return records, nil
 }
 
 // Refresh implements [store.Store].
 func (s *Store) Refresh(ctx context.Context, key string, known store.Version) (store.Record, error) {
 	if known != 0 { // it seldom changes, so the second round trip is cheaper than a script each time
-		version := goredis.NewStringCmd(ctx, "getrange", recordPrefix+key, 0, idSize-1)
-		if err := s.pipeline.do(ctx, version); err != nil || version.Val() == encodeID(known) {
+		var version *goredis.StringCmd
+		if _, err := s.pipeline.join(ctx, &s.pipeline.reads, func(b *batch) { version = b.look(ctx, key) }); err != nil {
+			return store.Record{}, err
+		}
+		if err := failure(version); err != nil || version.Val() == encodeID(known) {
 			return decodeRecord(version.Val()), err
 		}
 	}

@@ -1,9 +1,9 @@
 // Package redis is the store on Redis 7 or later, or Valkey, which any number of replicas may share with no leader.
 //
-// A commit is one script, commit.lua, and as durable as Redis is set to be: a failover can lose the last few.
-// Concurrent calls travel in one pipeline. Watchers hear of commits by pub/sub, and are told when they may have missed
-// one. While Redis cannot be reached or refuses to work, calls fail with [store.ErrUnavailable] within
-// [Options.Timeout]; they work again when it does. No error or log line holds the password.
+// Concurrent calls travel together: commits in one run of a script, commit.lua, and reads in few commands. A commit is
+// as durable as Redis is set to be: a failover can lose the last few. Watchers hear of commits by pub/sub, and are told
+// when they may have missed one. While Redis cannot be reached or refuses to work, calls fail with
+// [store.ErrUnavailable] within [Options.Timeout]; they work again when it does. No error or log line holds the password.
 package redis
 
 import (
@@ -64,9 +64,12 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 		return nil, err
 	}
 	s := &Store{
-		pipeline: newPipeline(client, options.Timeout),
 		watch:    newWatch(client, database, options),
 		barriers: barriers{wanted: make(chan struct{}, 1)},
+	}
+	s.pipeline = &pipeline{
+		client: client, timeout: options.Timeout, commitWords: s.commitWords,
+		wanted: make(chan struct{}, 1), stopped: make(chan struct{}),
 	}
 	running, stop := context.WithCancel(context.WithoutCancel(ctx))
 	var workers sync.WaitGroup

@@ -98,10 +98,13 @@ func (w *watch) hear(message string) {
 	}
 	w.head = n.id
 	switch {
-	case ok && n.kind != kindBarrier:
-		change := n.change()
-		change.Local = n.origin == w.origin
-		w.Tell(change)
+	case n.kind == kindChanges:
+		for body := n.body; body != ""; {
+			var change store.Change
+			change, body = cutChange(body)
+			change.Local = n.origin == w.origin
+			w.Tell(change)
+		}
 	case n.origin == w.origin:
 		w.release(n.body)
 	}
