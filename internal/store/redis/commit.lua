@@ -7,6 +7,7 @@
 -- KEYS[3]  the set of exports under way, each the name of a hash             ARGV[3]  the watchers' channel
 -- KEYS[4]  the id of the last commit that watchers were told of              ARGV[4]  how a notice to them begins
 -- KEYS[5]  the feed's last position                                          ARGV[5]  how many entries the feed keeps
+-- KEYS[6]  absent, so that a Cluster refuses the script while it moves keys  ARGV[6]  ''
 --
 -- Then come the steps of each commit, a key and the operand of the same number, in this order:
 --   checks   a record   the version that it must have, or '' for none
@@ -55,7 +56,7 @@ end
 
 local recent = call('HMGET', KEYS[1], unpack(ARGV, ids + 1, ids + commits))
 local older = call('HMGET', KEYS[2], unpack(ARGV, ids + 1, ids + commits))
-local results, fresh, at = {}, {}, 5
+local results, fresh, at = {}, {}, 6
 for n = 1, commits do
   local id, ends, change = ARGV[ids + n], ARGV[ids + commits + 2 * n - 1], ARGV[ids + commits + 2 * n]
   local checks, locks, writes, removes, adds, feeds = struct.unpack('>I4I4I4I4I4I4', ends)

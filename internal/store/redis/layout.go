@@ -74,19 +74,19 @@ func layOut(c *store.Commit) *commit {
 // commitWords is the command that runs commit.lua on the commits. It points to their strings, since a pointer goes into
 // an interface without an allocation.
 func (s *Store) commitWords(commits []*commit) []any {
-	keys := 5
+	keys := 6
 	for _, c := range commits {
 		keys += len(c.steps)
 	}
 	span := s.Now().Unix() / resultSpan
 	words := append(make([]any, 0, 3+2*keys+3*len(commits)), "evalsha", commitScript.digest, keys,
-		resultsKey(span), resultsKey(span-1), exportsKey, headKey, feedLastKey)
+		resultsKey(span), resultsKey(span-1), exportsKey, headKey, feedLastKey, absentKey)
 	for _, c := range commits {
 		for i := range c.steps {
 			words = append(words, &c.steps[i].key)
 		}
 	}
-	words = append(words, resultLife, len(commits), s.watch.channel, s.watch.origin+string(kindChanges), store.FeedLength)
+	words = append(words, resultLife, len(commits), s.watch.channel, s.watch.origin+string(kindChanges), store.FeedLength, "")
 	for _, c := range commits {
 		for i := range c.steps {
 			words = append(words, &c.steps[i].operand)
