@@ -89,16 +89,3 @@ func TestValidateNamesTheFault(t *testing.T) {
 		}
 	}
 }
-
-func TestGatherTakesWhatWaitsUpToItsLimit(t *testing.T) {
-	t.Parallel()
-	queue := make(chan int, 3)
-	for i := range 3 {
-		queue <- i + 1
-	}
-	for _, want := range [][]int{{0, 1, 2}, {0, 3}, {0}} {
-		if got := store.Gather([]int{0}, queue, 3); !slices.Equal(got, want) {
-			t.Errorf("got %v, want %v", got, want)
-		}
-	}
-}

@@ -47,7 +47,7 @@ func (w *writer) run(closing <-chan struct{}) {
 			}
 			return
 		case first := <-w.store.queue:
-			group = store.Gather(append(group[:0], first), w.store.queue, maxGroup)
+			group = gather(append(group[:0], first), w.store.queue)
 			w.serve(group)
 			clear(group)
 		}
