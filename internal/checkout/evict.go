@@ -60,7 +60,7 @@ func Evict(ctx context.Context, cache string) error {
 		case strings.HasSuffix(dir, evicted): // by a runner that was stopped half way
 			failed = append(failed, erase(dir))
 		case stale(dir):
-			failed = append(failed, m.evict(ctx))
+			failed = append(failed, m.evict(ctx, stale))
 		default:
 			for _, slot := range matching(dir, slotName) {
 				failed = append(failed, evictSlot(slot))
@@ -73,20 +73,28 @@ func Evict(ctx context.Context, cache string) error {
 	return nil
 }
 
+// Mend removes the mirror if git finds it damaged, as a power cut can leave it, so that the next turn starts afresh.
+func (m *Mirror) Mend(ctx context.Context) error {
+	if _, err := os.Stat(m.gitDir()); err != nil || !errors.Is(m.git().run(ctx, "fsck", "--no-dangling"), ErrGit) {
+		return nil //nolint:nilerr // there is nothing to mend
+	}
+	return m.evict(ctx, func(string) bool { return true })
+}
+
 // evict renames the mirror first, so that nobody can find half of one.
-func (m *Mirror) evict(ctx context.Context) error {
+func (m *Mirror) evict(ctx context.Context, due func(dir string) bool) error {
 	lock, err := await(ctx, useLock(m.dir))
 	if err != nil {
 		return err
 	}
-	if stale(m.dir) && !m.busy() {
+	if due(m.dir) && !m.busy() {
 		err = os.Rename(m.dir, m.dir+evicted)
 	}
 	_ = lock.Close()
 	return errors.Join(err, erase(m.dir+evicted))
 }
 
-// busy finds a fetch or turn whose mark looks old only because the clock has jumped.
+// busy finds a fetch or a turn, also one whose mark looks old because the clock has jumped.
 func (m *Mirror) busy() bool {
 	for _, name := range matching(m.dir, lockName) {
 		lock := flock.New(name)

@@ -1,7 +1,6 @@
 package checkout
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -11,8 +10,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 )
 
 const (
@@ -60,15 +57,15 @@ func (m *Mirror) Fetch(ctx context.Context, remote Remote, commits ...string) er
 // add puts the commits first among those that are kept. The new refs count only once every step has succeeded.
 func (m *Mirror) add(ctx context.Context, remote Remote, commits []string) error {
 	kept, next := m.kept(), m.refsFile()+".new"
-	var steps errgroup.Group
-	steps.Go(func() error { return writeRefs(next, without(slices.Concat(commits, kept), nil)) })
 	if wants := without(commits, kept); len(wants) > 0 {
 		// The base is the best thing to have, however long ago it came.
 		haves := without(slices.Concat(without(commits, wants), kept[:min(len(kept), maxHaves)]), nil)
-		steps.Go(func() error { return m.receive(ctx, remote, wants, haves) })
+		if err := m.receive(ctx, remote, wants, haves); err != nil {
+			m.removePartialPacks()
+			return err
+		}
 	}
-	if err := steps.Wait(); err != nil {
-		m.removePartialPacks()
+	if err := writeRefs(next, without(slices.Concat(commits, kept), nil)); err != nil {
 		return err
 	}
 	return os.Rename(next, m.refsFile())
@@ -91,6 +88,7 @@ func (m *Mirror) receive(ctx context.Context, remote Remote, wants, haves []stri
 		return copyPack(pack, answer, func() { silence.Reset(longestSilence) })
 	}
 	g := m.git()
+	g.config = append([]string{"core.fsync=none"}, g.config...) // it is a cache, and Mend is there for a power cut
 	return g.pipe(ctx, func(walk io.Writer) error {
 		if err := g.pipe(ctx, download, "index-pack", "--stdin", "--fix-thin"); err != nil {
 			return err
@@ -119,12 +117,7 @@ func writeRefs(name string, commits []string) error {
 	for i, sha := range commits[:min(len(commits), maxKept)] {
 		refs = fmt.Appendf(refs, "%s refs/kept/%03d\n", sha, i)
 	}
-	file, err := os.Create(name)
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(refs)
-	return cmp.Or(err, file.Sync(), file.Close()) // git would refuse to work beside a file that a power cut tore
+	return os.WriteFile(name, refs, 0o600)
 }
 
 // without is the commits that are not among the others, each once.

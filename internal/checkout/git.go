@@ -17,6 +17,9 @@ import (
 
 const gitGrace = 2 * time.Second
 
+// ErrGit is a failure of git itself, as opposed to the server's. After one, the mirror may need [Mirror.Mend].
+var ErrGit = errors.New("git")
+
 // git is one way of running git: where, and with which environment and settings.
 type git struct {
 	dir    string
@@ -63,7 +66,7 @@ func (g git) command(ctx context.Context, args []string) (cmd *exec.Cmd, explain
 		case ctx.Err() != nil:
 			return context.Cause(ctx)
 		default:
-			return fmt.Errorf("git %s: %s", args[0], cmp.Or(strings.TrimSpace(stderr.String()), err.Error()))
+			return fmt.Errorf("%w %s: %s", ErrGit, args[0], cmp.Or(strings.TrimSpace(stderr.String()), err.Error()))
 		}
 	}
 }

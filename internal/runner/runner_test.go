@@ -363,3 +363,21 @@ func TestATurnFetchesInOneRequestAndLeavesATidyCacheWithoutTheToken(t *testing.T
 		}
 	}
 }
+
+func TestADamagedMirrorCostsOneTurn(t *testing.T) {
+	t.Parallel()
+	for _, damaged := range []string{"packed-refs", "objects/pack/*.pack", "objects/pack/*.idx"} {
+		b := testbed.Start(t, testbed.Options{Policy: "quorum: 1"})
+		pull, r := b.Open(), newRig(t, b.Reviewer("a").Client, approves)
+		simtest.OK(t, r.run())
+		names, _ := filepath.Glob(filepath.Join(r.Cache, "mirrors", "*", "git", damaged))
+		simtest.OK(t, errors.Join(os.Remove(names[0]), os.WriteFile(names[0], make([]byte, 100), 0o600)))
+
+		simtest.Push(t, pull, "guard.go", "package shop\n")
+		b.Wait(pull, "open/waiting")
+		if r.run() != nil {
+			simtest.OK(t, r.run())
+		}
+		b.Wait(pull, "resolved/consensus")
+	}
+}

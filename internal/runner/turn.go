@@ -63,7 +63,7 @@ func (r *Runner) take(ctx context.Context, turn *wire.Turn) (failed bool, err er
 	end.Elapsed, end.Usage = time.Since(started), attempt.Usage
 	_, err = r.ledger.add(time.Now(), 0, attempt.Usage.CostUSD)
 	r.report(end)
-	r.tidy(ctx, attempt.Mirror)
+	r.tidy(ctx, attempt.Mirror, failure)
 	switch {
 	case errors.Is(failure, agent.ErrSetup):
 		err = fmt.Errorf("stopped, since every turn would fail the same way: %w", failure)
@@ -100,11 +100,15 @@ func (r *Runner) fetch(ctx context.Context, a *Attempt) error {
 }
 
 // tidy keeps the cache small and quick. It comes after a turn, so that no pull request waits for it.
-func (r *Runner) tidy(ctx context.Context, mirror *checkout.Mirror) {
+func (r *Runner) tidy(ctx context.Context, mirror *checkout.Mirror, failure error) {
 	if ctx.Err() != nil {
 		return
 	}
-	if err := errors.Join(mirror.Repack(ctx), checkout.Evict(ctx, r.Cache)); err != nil && ctx.Err() == nil {
+	var unmended error
+	if errors.Is(failure, checkout.ErrGit) {
+		unmended = mirror.Mend(ctx)
+	}
+	if err := errors.Join(unmended, mirror.Repack(ctx), checkout.Evict(ctx, r.Cache)); err != nil && ctx.Err() == nil {
 		r.report(Progress{Step: Waiting, Detail: "the cache could not be tidied, which is tried again after the next turn: " + err.Error()})
 	}
 }
