@@ -36,7 +36,8 @@ func (b *bench) soak(ctx context.Context, length time.Duration) error {
 }
 
 func (b *bench) soakOn(ctx context.Context, store rig.Store, length time.Duration) error {
-	s, err := b.stage(ctx, store, "CONCLAVE_SWEEP_INTERVAL=30s")
+	// Each reading builds a heap profile, whose garbage would grow with the samples and pass for a leak.
+	s, err := b.stage(ctx, store, "CONCLAVE_SWEEP_INTERVAL=30s", "GODEBUG=memprofilerate=0")
 	if err != nil {
 		return err
 	}
