@@ -28,6 +28,8 @@ type StoreConfig struct {
 	RedisDurable bool
 	// Clock, if set, is the embedded store's. The demo plays its history with it.
 	Clock func() time.Time
+	// RedisTimeout, if set, replaces the time that Redis has for an answer. Tests on a busy machine need longer.
+	RedisTimeout time.Duration
 }
 
 // LoadStore checks only the settings of the store.
@@ -45,7 +47,7 @@ func (s *StoreSettings) read(r *reader) StoreConfig {
 // Open opens the store.
 func (c StoreConfig) Open(ctx context.Context, log *slog.Logger) (store.Store, error) {
 	if c.RedisURL != "" {
-		s, err := redis.Open(ctx, redis.Options{URL: c.RedisURL, DurabilityConfirmed: c.RedisDurable, Logger: log})
+		s, err := redis.Open(ctx, redis.Options{URL: c.RedisURL, DurabilityConfirmed: c.RedisDurable, Timeout: c.RedisTimeout, Logger: log})
 		if err != nil {
 			return nil, fmt.Errorf("CONCLAVE_REDIS_URL: %w", err)
 		}
