@@ -78,7 +78,7 @@ func (c *Console) readFile(ctx context.Context, pull *thread.Pull, key fileKey) 
 	if known, ok := c.files.Get(key); ok && (known.retryAt.IsZero() || time.Now().Before(known.retryAt)) {
 		return known
 	}
-	brief, cancel := context.WithTimeout(ctx, filePatience)
+	brief, cancel := context.WithTimeout(ctx, c.filePatience)
 	defer cancel()
 	content, err := c.GitHub.Repo(pull.Installation, pull.RepoID, pull.Repo).File(brief, key.path, key.commit, maxFileBytes)
 	read := file{content: strings.TrimPrefix(string(content), "\uFEFF")}

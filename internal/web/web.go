@@ -42,6 +42,8 @@ type Console struct {
 	oauth    *github.SignIn // nil if only tokens sign in
 	files    *fileCache
 
+	filePatience time.Duration
+
 	base      string // the public address's path, which a proxy takes off
 	secure    bool
 	origins   *http.CrossOriginProtection
@@ -56,7 +58,7 @@ func New(calls *api.API, scores *scoreboard.Service, clientID, clientSecret stri
 	}
 	c := &Console{
 		API: calls, scores: scores, sessions: signin.New(calls.Store, calls.Roster, calls.GitHub), files: newFileCache(),
-		base: public.Path, secure: public.Scheme == "https", origins: http.NewCrossOriginProtection(),
+		base: public.Path, secure: public.Scheme == "https", origins: http.NewCrossOriginProtection(), filePatience: filePatience,
 	}
 	if clientID != "" {
 		c.oauth = calls.GitHub.SignIn(clientID, clientSecret, calls.PublicURL+"/auth/callback")
