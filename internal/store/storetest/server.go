@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"fmt"
+	"math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
@@ -34,7 +35,8 @@ type RedisServer struct {
 // command line, as in "--appendfsync", "always"; "{port}" in one stands for the port.
 func StartRedis(tb testing.TB, args ...string) *RedisServer {
 	tb.Helper()
-	return startServer(tb, "appendonly yes\nsave \"\"\n", args)
+	// By default Redis answers ahead of its write while an fsync is under way, so that a kill could lose the last commits.
+	return startServer(tb, "appendonly yes\nappendfsync no\nsave \"\"\n", args)
 }
 
 // startSentinel starts a Sentinel with the given lines of configuration.
@@ -48,7 +50,7 @@ func startServer(tb testing.TB, config string, args []string) *RedisServer {
 	r := &RedisServer{tb: tb, dir: tb.TempDir(), args: args}
 	tb.Cleanup(r.Stop)
 	var err error
-	for range 5 { // another process may take the port before Redis does
+	for range 5 { // a child process that is just starting may still hold the listener that tried the port
 		r.Port = FreePort(tb)
 		r.Addr = net.JoinHostPort("127.0.0.1", strconv.Itoa(r.Port))
 		r.URL = "redis://" + r.Addr
@@ -61,13 +63,26 @@ func startServer(tb testing.TB, config string, args []string) *RedisServer {
 	return nil
 }
 
-// FreePort is a loopback port that was free a moment ago.
+// FreePort is a loopback port that is the test's until it ends, also while nothing listens on it. It lies below those
+// that the system hands out, and holding its UDP twin keeps every other caller off it, in any process.
 func FreePort(tb testing.TB) int {
 	tb.Helper()
-	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
-	must(tb, err)
-	must(tb, listener.Close())
-	return listener.Addr().(*net.TCPAddr).Port //nolint:errcheck,forcetypeassert // it is a TCP listener
+	const lowest, systems = 10_000, 32_768
+	loopback := net.IPv4(127, 0, 0, 1)
+	for range 100 {
+		port := lowest + rand.IntN(systems-lowest) //nolint:gosec // no secret
+		twin, err := net.ListenUDP("udp", &net.UDPAddr{IP: loopback, Port: port})
+		if err != nil {
+			continue
+		}
+		tb.Cleanup(func() { _ = twin.Close() })
+		if listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: loopback, Port: port}); err == nil {
+			must(tb, listener.Close())
+			return port
+		}
+	}
+	tb.Fatal("no port is free")
+	return 0
 }
 
 func (r *RedisServer) configFile() string { return filepath.Join(r.dir, "redis.conf") }
