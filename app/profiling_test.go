@@ -1,25 +1,20 @@
 package app_test
 
 import (
-	"net"
+	"fmt"
 	"net/http"
 	"testing"
 
 	"github.com/conclave/conclave/app"
-	"github.com/conclave/conclave/internal/githubsim/simtest"
+	"github.com/conclave/conclave/internal/store/storetest"
 	"github.com/conclave/conclave/internal/testbed"
 )
 
 func TestProfilesAreServedOnlyWhenAskedAndOnlyOnTheMetricsAddress(t *testing.T) {
 	t.Parallel()
 	for setting, want := range map[string]int{"": http.StatusNotFound, "true": http.StatusOK} {
-		free, err := net.Listen("tcp", "127.0.0.1:0")
-		simtest.OK(t, err)
-		address := free.Addr().String()
-		b := testbed.Start(t, testbed.Options{Tune: func(s *app.Settings) {
-			s.MetricsListen, s.Profiling = address, setting
-			simtest.OK(t, free.Close())
-		}})
+		address := fmt.Sprint("127.0.0.1:", storetest.FreePort(t))
+		b := testbed.Start(t, testbed.Options{Tune: func(s *app.Settings) { s.MetricsListen, s.Profiling = address, setting }})
 		if status, _ := get(t, "http://"+address+"/debug/pprof/heap", ""); status != want {
 			t.Errorf("with %q the metrics address answered %d, want %d", setting, status, want)
 		}

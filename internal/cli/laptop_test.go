@@ -10,6 +10,7 @@ import (
 	"github.com/conclave/conclave/app"
 	"github.com/conclave/conclave/internal/githubsim"
 	"github.com/conclave/conclave/internal/githubsim/simtest"
+	"github.com/conclave/conclave/internal/store/storetest"
 	"github.com/conclave/conclave/internal/testbed"
 	"github.com/conclave/conclave/thread"
 )
@@ -28,9 +29,8 @@ func (c *command) shows(b *testbed.Bed, text string) *command {
 
 func TestWithNoWebhooksWaitDoesNotWaitForTheSweepAndOutlastsOutages(t *testing.T) {
 	t.Parallel()
-	listen := "127.0.0.1:0"
+	listen := fmt.Sprint("127.0.0.1:", storetest.FreePort(t))
 	b := testbed.Start(t, testbed.Options{Polling: true, Policy: "quorum: 1", Tune: func(s *app.Settings) { s.Listen, s.SweepInterval = listen, "1h" }})
-	listen = strings.TrimPrefix(b.URL, "http://")
 	a, me := b.Reviewer("a"), signIn(t, b, b.Join("me", thread.Grant{Roles: []thread.Role{thread.RoleAuthor}}).Token)
 	pull := simtest.Open(t, b.Repo, githubsim.PullOptions{Title: "Add the average", Files: githubsim.Files{testbed.CartPath: testbed.Cart}})
 

@@ -1,6 +1,7 @@
 package testbed
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"time"
@@ -8,6 +9,7 @@ import (
 	"github.com/conclave/conclave/internal/githubsim"
 	"github.com/conclave/conclave/internal/githubsim/simtest"
 	"github.com/conclave/conclave/internal/jobs"
+	"github.com/conclave/conclave/internal/store"
 	"github.com/conclave/conclave/internal/wire"
 	"github.com/conclave/conclave/thread"
 )
@@ -65,21 +67,47 @@ func (b *Bed) Eventually(what string, check func() error) {
 }
 
 // Settle waits until GitHub's deliveries are in and the server has no job due, so that a test can assert that
-// something did not happen. It does not return while a job keeps failing.
+// something did not happen. It does not return while a job keeps failing. It waits for neither a sweep that has failed
+// nor those of a server that sweeps every second.
 func (b *Bed) Settle() {
 	b.tb.Helper()
-	simtest.Flush(b.tb, b.Sim)
 	quiet := 0 // the queues are read one by one, so a job can slip from one to another between two looks
 	b.Eventually("the server is idle", func() error {
-		for _, queue := range jobs.Queues {
-			if stats, err := jobs.Stats(b.tb.Context(), b.Store, queue); err != nil || stats.Backlog > 0 && queue != jobs.Sweep {
-				quiet = 0
-				return fmt.Errorf("%s has %d jobs (%w)", queue, stats.Backlog, err)
-			}
+		simtest.Flush(b.tb, b.Sim) // at each look, since the server's own writes are delivered too
+		if err := cmp.Or(b.sweeping(b.Server), b.working()); err != nil {
+			quiet = 0
+			return err
 		}
 		if quiet++; quiet < 3 {
 			return errors.New("it has only just become idle")
 		}
 		return nil
 	})
+}
+
+func (b *Bed) working() error {
+	for _, queue := range jobs.Queues {
+		if stats, err := jobs.Stats(b.tb.Context(), b.Store, queue); err != nil || stats.Backlog > 0 && queue != jobs.Sweep {
+			return fmt.Errorf("%s has %d jobs (%w)", queue, stats.Backlog, err)
+		}
+	}
+	return nil
+}
+
+// awaitFirstSweep keeps the sweep that every server starts with from finding what a test does next.
+func (b *Bed) awaitFirstSweep(s *Server) {
+	b.tb.Helper()
+	b.Eventually("the first sweep is over", func() error { return b.sweeping(s) })
+}
+
+func (b *Bed) sweeping(s *Server) error {
+	if s.sweepsOften {
+		return nil
+	}
+	// Far enough ahead for a step that is added during this look, and not so far as a first retry.
+	soon := jobs.Mark(jobs.Sweep, "", "", s.Store.Now().Add(750*time.Millisecond))
+	if due, err := s.Store.Range(b.tb.Context(), store.Range{Index: soon.Index, Before: soon.Member}); err != nil || len(due) > 0 {
+		return fmt.Errorf("the sweep has the steps %q (%w)", due, err)
+	}
+	return nil
 }

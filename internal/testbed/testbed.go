@@ -4,10 +4,14 @@ package testbed
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"strconv"
+	"strings"
 	"sync"
+	"syscall"
 	"testing"
+	"time"
 
 	"github.com/conclave/conclave/app"
 	"github.com/conclave/conclave/internal/client"
@@ -48,9 +52,11 @@ type Server struct {
 	Admin *client.Client
 	// Stop shuts it down and waits for it. The test's end does so too.
 	Stop func()
+
+	sweepsOften bool // so that it may never be idle
 }
 
-// Start sets a Bed up.
+// Start sets a Bed up. The server's first sweep is over when it returns, unless it sweeps every second.
 func Start(tb testing.TB, options Options) *Bed {
 	tb.Helper()
 	b := Prepare(tb, options)
@@ -123,25 +129,38 @@ func (b *Bed) Restart() {
 	if b.Server != nil {
 		b.Stop()
 	}
-	b.Server = b.Replica()
+	b.Server = b.launch()
 	b.Sim.SetCallbackURLs(b.PublicURL + "/auth/callback")
 	if !b.options.Polling {
 		b.Sim.SetWebhookURL(b.URL + "/webhook")
 	}
+	b.awaitFirstSweep(b.Server)
 }
 
 // Replica starts one more server, which gets no deliveries. It takes Redis to run two at once.
 func (b *Bed) Replica() *Server {
 	b.tb.Helper()
+	s := b.launch()
+	b.awaitFirstSweep(s)
+	return s
+}
+
+func (b *Bed) launch() *Server {
+	b.tb.Helper()
 	settings, secrets := b.Settings(), b.Secrets()
 	cfg, err := settings.Load(func(name string) string { return secrets[name] })
 	simtest.OK(b.tb, err)
+	cfg.Store.RedisTimeout = patience / 4
 	ctx, cancel := context.WithCancel(context.Background())
-	server, err := app.New(ctx, cfg, "test", slog.New(slog.NewTextHandler(b.tb.Output(), &slog.HandlerOptions{Level: slog.LevelWarn})))
-	if err != nil {
-		cancel()
-		b.tb.Fatal(err)
-	}
+	b.tb.Cleanup(cancel)
+	var server *app.Server
+	b.Eventually("its port is free", func() error { // a child process that is just starting holds a closed listener open
+		server, err = app.New(ctx, cfg, "test", slog.New(slog.NewTextHandler(b.tb.Output(), &slog.HandlerOptions{Level: slog.LevelWarn})))
+		if !errors.Is(err, syscall.EADDRINUSE) {
+			simtest.OK(b.tb, err)
+		}
+		return err
+	})
 	ended := make(chan error, 1)
 	go func() { ended <- server.Run(ctx) }()
 	s := &Server{Server: server, Admin: Client(b.tb, server.URL, AdminToken), Stop: sync.OnceFunc(func() {
@@ -149,7 +168,9 @@ func (b *Bed) Replica() *Server {
 		if err := <-ended; err != nil {
 			b.tb.Errorf("the server ended with: %v", err)
 		}
+		connections.drop(strings.TrimPrefix(server.URL, "http://"))
 	})}
+	s.sweepsOften = cfg.SweepInterval <= time.Second
 	b.tb.Cleanup(s.Stop)
 	return s
 }

@@ -37,6 +37,8 @@ var (
 )
 
 func validating(tb testing.TB) func(http.Handler) http.Handler {
+	router, err := description() // now, since it takes seconds that no call's time limit allows for
+	OK(tb, err)
 	return func(next http.Handler) http.Handler {
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			if path, isREST := strings.CutPrefix(r.URL.EscapedPath(), "/api/v3"); isREST {
@@ -46,7 +48,7 @@ func validating(tb testing.TB) func(http.Handler) http.Handler {
 					return
 				}
 				r.Body = io.NopCloser(bytes.NewReader(body))
-				if err := validate(r, path, body); err != nil {
+				if err := validate(router, r, path, body); err != nil {
 					tb.Errorf("GitHub's API description does not allow %s %s: %.1000s", r.Method, r.URL, err)
 				}
 			}
@@ -55,11 +57,7 @@ func validating(tb testing.TB) func(http.Handler) http.Handler {
 	}
 }
 
-func validate(original *http.Request, path string, body []byte) error {
-	router, err := description()
-	if err != nil {
-		return err
-	}
+func validate(router routers.Router, original *http.Request, path string, body []byte) (err error) {
 	path = byID.ReplaceAllString(path, "/repos/owner/name")
 	if m := multiSegment.FindStringSubmatch(path); m != nil {
 		if !strings.HasSuffix(m[1], "/commits/") {
