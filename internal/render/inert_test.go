@@ -2,6 +2,7 @@ package render
 
 import (
 	"bytes"
+	"flag"
 	"html"
 	"regexp"
 	"strings"
@@ -14,6 +15,12 @@ import (
 
 	"github.com/conclave/conclave/internal/command"
 )
+
+// The same texts are tried every time, unless -rapid.seed and -rapid.checks ask for others.
+func init() {
+	_ = flag.Set("rapid.seed", "1")
+	_ = flag.Set("rapid.nofailfile", "true")
+}
 
 var (
 	gfm = goldmark.New(goldmark.WithExtensions(extension.GFM, extension.Footnote), goldmark.WithRendererOptions(rawhtml.WithUnsafe()))
