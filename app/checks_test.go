@@ -45,14 +45,14 @@ func (p pair) green(t *testing.T, b *testbed.Bed) *githubsim.Pull {
 	return pull
 }
 
-func waitTitle(b *testbed.Bed, pull *githubsim.Pull, title string) githubsim.CheckRun {
+func waitTitle(b *testbed.Bed, pull *githubsim.Pull, title string) (run githubsim.CheckRun) {
 	b.Eventually("the check says "+title, func() error {
-		if got := pull.Check().Output.Title; got != title {
-			return fmt.Errorf("it says %q", got)
+		if run = pull.Check(); run.Output.Title != title {
+			return fmt.Errorf("it says %q", run.Output.Title)
 		}
 		return nil
 	})
-	return pull.Check()
+	return run
 }
 
 func wantWords(t *testing.T, run githubsim.CheckRun, words ...string) {

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -183,12 +182,11 @@ func TestACheckIsGivenUpOnlyWhereNothingCanMerge(t *testing.T) {
 func TestAGrantedPermissionEndsTheBackOff(t *testing.T) {
 	t.Parallel()
 	b := testbed.Start(t, testbed.Options{})
-	b.Sim.Fail(githubsim.Fault{Method: "POST", Path: checkRuns, Status: http.StatusForbidden})
-	b.Settle()
+	mend := b.Sim.Fail(githubsim.Fault{Method: "POST", Path: checkRuns, Status: http.StatusForbidden, Times: githubsim.Always})
 	pull := b.Open()
 	b.Eventually("the retry is an hour away", func() error {
 		marks := checkMarks(t, b)
-		if len(marks) != 1 || !slices.Contains(strings.Fields(marks[0]), "1") {
+		if len(marks) != 1 || strings.Fields(marks[0])[2] == "0" { // its attempts
 			return errors.New("the write has not failed yet")
 		}
 		index, later := store.WatchedPrefix+"due/"+jobs.Checks, fmt.Sprintf("1%016x", time.Now().Add(time.Hour).UnixMicro())
@@ -196,6 +194,7 @@ func TestAGrantedPermissionEndsTheBackOff(t *testing.T) {
 			Removes: []store.Entry{{Index: index, Member: marks[0]}}, Adds: []store.Entry{{Index: index, Member: later + marks[0][len(later):]}},
 		})
 	})
+	mend()
 	simtest.OK(t, b.Sim.SetPermissions(b.Repo.InstallationID(), b.Sim.App().Permissions))
 	simtest.WaitCheck(t, pull, "in_progress")
 }

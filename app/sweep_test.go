@@ -3,6 +3,7 @@ package app_test
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -148,14 +149,14 @@ func TestARateLimitHoldsOnEveryReplica(t *testing.T) {
 	pull := b.Open()
 	b.Settle()
 	simtest.OK(t, b.Sim.Throttle(b.Repo.InstallationID(), githubsim.Throttle{For: time.Hour}))
-	const read = "/repos/acme/shop/pulls/*"
 	b.Sim.ResetCalls()
 	for _, start := range []func() *testbed.Server{func() *testbed.Server { return b.Server }, b.Replica} {
 		if _, err := start().Admin.Announce(t.Context(), pull.URL()); thread.CodeOf(err) != thread.Unavailable {
 			t.Errorf("got %v", err)
 		}
 	}
-	if calls := b.Sim.Calls("GET", read); len(calls) > 1 {
+	// The new replica's first sweep counts too. The App's own calls are not limited.
+	if calls := slices.DeleteFunc(b.Sim.Calls("GET", ""), func(c githubsim.Call) bool { return c.InstallationID == 0 }); len(calls) > 1 {
 		t.Errorf("GitHub was asked again: %+v", calls)
 	}
 }

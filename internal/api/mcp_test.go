@@ -3,10 +3,12 @@ package api_test
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -141,9 +143,19 @@ func TestAnMCPPollEndsWhenItsCallerHangsUp(t *testing.T) {
 	req, _ := http.NewRequestWithContext(ctx, http.MethodPost, r.URL+"/mcp",
 		strings.NewReader(`{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "next_turn", "arguments": {"wait_seconds": 60}}}`))
 	req.Header = http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}}
+	began := time.Now()
 	go proxied(ada.Token).RoundTrip(req) //nolint:errcheck // it is cut off
 	r.awaitPoll(ada)
 	hangUp()
+	r.Eventually("the server has noticed", func() error {
+		if !strings.Contains(string(r.do(admin, "GET /metrics", nil).body), `conclave_http_requests_total{route="/mcp"`) {
+			return errors.New("the request has not ended")
+		}
+		return nil
+	})
+	if time.Since(began) >= wire.MaxWaitSeconds*time.Second {
+		t.Fatal("the poll ran to its end")
+	}
 	r.Open()
 	r.Reviewer("bob").Take() // a poll that lived on would hold the turn for a whole lease
 }

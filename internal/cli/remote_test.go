@@ -139,8 +139,8 @@ func TestWaitOnThePullRequestsBranchWantsTheLocalHead(t *testing.T) {
 	unpushed := clone.Commit(map[string]string{"later.go": "package shop\n"})
 
 	me := signIn(t, b, a.Token)
-	me.start("wait", pull.URL(), "-C", clone.Dir, "--timeout", "5s").expect(2, "waiting for "+thread.Short(unpushed))
-	me.start("wait", pull.URL(), "-C", clone.Dir, "--arrival", "1ms").expect(2, thread.Short(unpushed)+" has not reached it")
+	me.start("wait", pull.URL(), "-C", clone.Dir, "--arrival", "1ms").
+		expect(2, "waiting for "+thread.Short(unpushed), thread.Short(unpushed)+" has not reached it")
 	clone.Git("switch", "--quiet", "--create", "another")
 	me.start("wait", pull.URL(), "-C", clone.Dir).expect(0, "✓ consensus")
 }

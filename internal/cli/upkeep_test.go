@@ -22,6 +22,7 @@ func TestExportImportAndPrune(t *testing.T) {
 	pull := b.Open()
 	simtest.OK(t, pull.Close())
 	b.Wait(pull, "closed/closed")
+	b.Settle()
 	admin, file := signIn(t, b, testbed.AdminToken), filepath.Join(dir, "backup.gz")
 	narrow := signIn(t, b, b.Join("narrow", thread.Grant{Roles: []thread.Role{thread.RoleAdmin}, Repos: []string{"acme/*"}}).Token)
 

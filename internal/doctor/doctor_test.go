@@ -31,7 +31,7 @@ func TestEachFaultIsFoundAndItsRemedyNamed(t *testing.T) {
 		failure string // the one check that fails, and words of its remedy
 	}{
 		"nothing is wrong":      {arrange: func(*testing.T, bed, patient) {}},
-		"the server is stopped": {arrange: func(_ *testing.T, b bed, _ patient) { b.Settle(); b.Stop() }},
+		"the server is stopped": {arrange: func(_ *testing.T, b bed, _ patient) { b.Stop() }},
 		"a wrong clock": {failure: "clock: NTP", arrange: func(_ *testing.T, _ bed, p patient) {
 			p.Now = func() time.Time { return time.Now().Add(5 * time.Minute) }
 		}},
@@ -54,10 +54,7 @@ func TestEachFaultIsFoundAndItsRemedyNamed(t *testing.T) {
 		"a required family is absent":      {failure: "quorum: conclave invite", arrange: pushPolicy("required_reviewers: [c]")},
 		"an invalid policy file":           {failure: "policy: conclave policy check", arrange: pushPolicy("qourum: 1")},
 		"no token":                         {failure: "quorum: CONCLAVE_TOKEN", arrange: func(_ *testing.T, _ bed, p patient) { p.Token = "" }},
-		"redis is down": {redis: true, failure: "store: CONCLAVE_REDIS_URL", arrange: func(_ *testing.T, b bed, _ patient) {
-			b.Settle()
-			b.Redis.Stop()
-		}},
+		"redis is down":                    {redis: true, failure: "store: CONCLAVE_REDIS_URL", arrange: func(_ *testing.T, b bed, _ patient) { b.Redis.Stop() }},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -66,7 +63,7 @@ func TestEachFaultIsFoundAndItsRemedyNamed(t *testing.T) {
 			b.Reviewer("b")
 			b.Open()
 			p := patientOf(t, b)
-			simtest.Flush(t, b.Sim)
+			b.Settle() // or the delivery about the check run could be the latest
 			c.arrange(t, b, &p)
 			simtest.Flush(t, b.Sim)
 			results, err := doctor.Examine(t.Context(), p)

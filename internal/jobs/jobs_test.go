@@ -40,8 +40,9 @@ func TestLocalMarksRunWithoutARangeRead(t *testing.T) {
 		serve(t, tampered{Store: s, onRange: func() ([]string, error) { started(); return nil, nil }}, Queue{Handle: handle})
 		receive(t, watching)
 
-		due := s.Now().Add(300 * time.Millisecond)
-		add(t, s, Mark(queue, "g", "now", s.Now()), Mark(queue, "g", "soon", due))
+		now := s.Now()
+		due := now.Add(300 * time.Millisecond)
+		add(t, s, Mark(queue, "g", "now", now), Mark(queue, "g", "soon", due))
 		expect(t, calls, "now", 0).answer <- nil
 		expect(t, calls, "soon", 0).answer <- nil
 		if s.Now().Before(due) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/conclave/conclave/internal/githubsim"
 	"github.com/conclave/conclave/internal/githubsim/simtest"
+	"github.com/conclave/conclave/internal/jobs"
 	"github.com/conclave/conclave/internal/journal"
 	"github.com/conclave/conclave/internal/prune"
 	"github.com/conclave/conclave/internal/reviews"
@@ -50,6 +51,10 @@ func TestOnlyWhatWasClosedBeforeTheDateGoesAndItGoesWhole(t *testing.T) {
 		}
 		b.Sim.Freeze(time.Time{})
 		simtest.OK(t, recent.Close())
+		for _, pull := range []*githubsim.Pull{merged, abandoned} { // now, since its timer could first count it in mid-prune
+			score := jobs.Mark(jobs.Scores, "", testbed.ThreadID(pull), b.Store.Now())
+			simtest.OK(t, b.Store.Commit(ctx, &store.Commit{Adds: []store.Entry{score}}))
+		}
 		b.Settle()
 
 		request := wire.PruneRequest{Before: time.Now().Add(-24 * time.Hour).Format(time.DateOnly)}

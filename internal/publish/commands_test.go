@@ -91,6 +91,7 @@ func TestEachCommentCountsOnce(t *testing.T) {
 	s.Settle()
 	simtest.OK(t, s.Repo.SetRole("newcomer", "write"))
 	s.Sim.Release(s.Sim.Deliveries()...)
+	s.Settle()
 	s.Restart() // which sweeps
 	s.Settle()
 	s.wantState("open/waiting", 3)

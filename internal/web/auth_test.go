@@ -137,7 +137,9 @@ func TestANameThatHasPassedOnDoesNotOpenTheOldRepository(t *testing.T) {
 	old := simtest.Repo(t, r.Sim, "acme/vault")
 	secret := r.blocked(old, "Secret plans", bug)
 	path := pathOf(secret)
+	r.Settle()
 	simtest.OK(t, old.Delete())
+	r.Settle() // until the server knows, the name is still the old one's
 	heir, err := r.Sim.CreateRepo(githubsim.RepoOptions{Name: "acme/vault"})
 	simtest.OK(t, err)
 	simtest.OK(t, heir.SetRole(reader, "write"))

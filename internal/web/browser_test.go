@@ -151,6 +151,7 @@ func TestBrowserShowsAHuntAsTextAndItsStuckFixAsSuch(t *testing.T) {
 	turn(hunter, thread.KindFix, thread.FixSubmission{Note: script, Files: []thread.FileChange{{Path: "new.txt", Content: new("")}}})
 	r.a.Review(testbed.Object(bug))
 	r.b.Review(testbed.Object())
+	r.Settle() // so that the page is not replaced under the click
 	b := browsertest.Start(t)
 	signIn(b, r.URL+"/hunts?show=attention", reader)
 	b.WaitText("Not merged")

@@ -11,6 +11,7 @@ import (
 	"github.com/conclave/conclave/internal/githubsim"
 	"github.com/conclave/conclave/internal/githubsim/simtest"
 	"github.com/conclave/conclave/internal/testbed"
+	"github.com/conclave/conclave/internal/web"
 	"github.com/conclave/conclave/internal/wire"
 	"github.com/conclave/conclave/thread"
 )
@@ -87,6 +88,7 @@ func TestAThreadShowsEveryVoteTheCodeAndTheCost(t *testing.T) {
 
 func TestAPageDoesWithoutTheCodeThatGitHubWithholds(t *testing.T) {
 	r := start(t, testbed.Options{})
+	r.Console.WaitForFiles(web.FilePatience)
 	pull, u := r.blocked(r.Repo, "Averages", bug), r.admin()
 	const files = "/repos/*/*/contents/" + testbed.CartPath
 	defer r.Sim.Fail(githubsim.Fault{Path: files, Hang: true, Times: githubsim.Always})()

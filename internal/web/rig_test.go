@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/conclave/conclave/internal/githubsim"
 	"github.com/conclave/conclave/internal/githubsim/simtest"
@@ -28,6 +29,7 @@ func start(t *testing.T, options testbed.Options) *rig {
 	t.Parallel()
 	options.SignIn = true
 	bed := testbed.Start(t, options)
+	bed.Console.WaitForFiles(time.Minute) // or a busy machine would show pages without their code
 	simtest.OK(t, bed.Repo.SetRole(reader, "read"))
 	return &rig{Bed: bed, t: t, a: bed.Reviewer("ada"), b: bed.Reviewer("bob")}
 }
