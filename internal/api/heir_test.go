@@ -39,7 +39,7 @@ func TestASubmitClaimsTheNextTurnForAWaitingPoll(t *testing.T) {
 
 			commits := map[store.Version]bool{}
 			for _, link := range ok[wire.Events](r, 200, admin, "GET "+threadPath(id)+"/events", nil).Events {
-				if link.Event.Turn != "" {
+				if link.Turn != "" {
 					record, err := r.Store.Refresh(t.Context(), fmt.Sprintf("thread/%s/event/%08d", id, link.Seq), 0)
 					simtest.OK(t, err)
 					commits[record.Version] = true
