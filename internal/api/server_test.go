@@ -63,11 +63,8 @@ func TestParkedJobsAreListedAndRetried(t *testing.T) {
 	r.Settle()
 	r.Stop()
 
-	settings := r.Settings()
-	cfg, err := settings.Load(func(name string) string { return r.Secrets()[name] })
-	simtest.OK(t, err)
 	quiet := slog.New(slog.DiscardHandler)
-	s, err := cfg.Store.Open(t.Context(), quiet)
+	s, err := r.Config().Store.Open(t.Context(), quiet)
 	simtest.OK(t, err)
 	c := &store.Commit{}
 	c.Add(jobs.Mark(jobs.Inbox, "", "a", s.Now()), jobs.Mark(jobs.Comments, "", "b", s.Now()), jobs.Mark(jobs.Inbox, "", "c", s.Now()))

@@ -26,15 +26,8 @@ func download(t *testing.T, b *testbed.Bed) []byte {
 	return file
 }
 
-func config(t *testing.T, b *testbed.Bed) *app.Config {
-	settings := b.Settings()
-	cfg, err := settings.Load(func(name string) string { return b.Secrets()[name] })
-	simtest.OK(t, err)
-	return cfg
-}
-
 func restore(t *testing.T, b *testbed.Bed, file []byte) {
-	_, err := config(t, b).Store.Import(t.Context(), bytes.NewReader(file), quiet)
+	_, err := b.Config().Store.Import(t.Context(), bytes.NewReader(file), quiet)
 	simtest.OK(t, err)
 	b.Restart()
 }
@@ -99,11 +92,11 @@ func TestAfterARestoreEveryCheckEndsRight(t *testing.T) {
 func TestNoServerStartsOnHalfABackup(t *testing.T) {
 	t.Parallel()
 	b := testbed.Prepare(t, testbed.Options{})
-	s, err := config(t, b).Store.Open(t.Context(), quiet)
+	s, err := b.Config().Store.Open(t.Context(), quiet)
 	simtest.OK(t, err)
 	failure := load(t, exported(t, filled(t)), &failing{s, 2})
 	simtest.OK(t, s.Close())
-	if _, err := app.New(t.Context(), config(t, b), "test", quiet); failure == nil || !errors.Is(err, backup.ErrInterrupted) {
+	if _, err := app.New(t.Context(), b.Config(), "test", quiet); failure == nil || !errors.Is(err, backup.ErrInterrupted) {
 		t.Errorf("the import gave %v, and the start %v", failure, err)
 	}
 }

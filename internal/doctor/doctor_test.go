@@ -62,7 +62,7 @@ func TestEachFaultIsFoundAndItsRemedyNamed(t *testing.T) {
 			b.Reviewer("a")
 			b.Reviewer("b")
 			b.Open()
-			p := patientOf(t, b)
+			p := patientOf(b)
 			b.Settle() // or the delivery about the check run could be the latest
 			c.arrange(t, b, &p)
 			simtest.Flush(t, b.Sim)
@@ -80,19 +80,15 @@ func TestEachFaultIsFoundAndItsRemedyNamed(t *testing.T) {
 	}
 }
 
-func patientOf(t *testing.T, b *testbed.Bed) doctor.Patient {
-	t.Helper()
-	settings, secrets := b.Settings(), b.Secrets()
-	cfg, err := settings.Load(func(name string) string { return secrets[name] })
-	simtest.OK(t, err)
-	return doctor.Patient{Config: cfg, URL: b.URL, Token: testbed.AdminToken, Now: time.Now}
+func patientOf(b *testbed.Bed) doctor.Patient {
+	return doctor.Patient{Config: b.Config(), URL: b.URL, Token: testbed.AdminToken, Now: time.Now}
 }
 
 func TestAnAppThatLacksPermissionsAndEventsIsToldWhich(t *testing.T) {
 	t.Parallel()
 	b := testbed.Start(t, testbed.Options{})
 	sim := simtest.StartWith(t, githubsim.Options{App: githubsim.App{Permissions: githubsim.Permissions{"checks": "read"}, Events: []string{"check_run"}}})
-	p := patientOf(t, b)
+	p := patientOf(b)
 	p.Config.GitHubURL, p.Config.AppID, p.Config.PrivateKey = sim.URL(), sim.App().ID, sim.App().Key
 	results, err := doctor.Examine(t.Context(), p)
 	simtest.OK(t, err)

@@ -123,6 +123,16 @@ func (b *Bed) Secrets() map[string]string {
 	return secrets
 }
 
+// Config is Settings and Secrets, checked, with time for Redis to answer on a busy machine.
+func (b *Bed) Config() *app.Config {
+	b.tb.Helper()
+	settings, secrets := b.Settings(), b.Secrets()
+	cfg, err := settings.Load(func(name string) string { return secrets[name] })
+	simtest.OK(b.tb, err)
+	cfg.Store.RedisTimeout = patience / 4
+	return cfg
+}
+
 // Restart replaces the Bed's server with a new one on the same store, at a new address.
 func (b *Bed) Restart() {
 	b.tb.Helper()
@@ -147,14 +157,11 @@ func (b *Bed) Replica() *Server {
 
 func (b *Bed) launch() *Server {
 	b.tb.Helper()
-	settings, secrets := b.Settings(), b.Secrets()
-	cfg, err := settings.Load(func(name string) string { return secrets[name] })
-	simtest.OK(b.tb, err)
-	cfg.Store.RedisTimeout = patience / 4
+	cfg := b.Config()
 	ctx, cancel := context.WithCancel(context.Background())
 	b.tb.Cleanup(cancel)
 	var server *app.Server
-	b.Eventually("its port is free", func() error { // a child process that is just starting holds a closed listener open
+	b.Eventually("its port is free", func() (err error) { // a child process that is just starting holds a closed listener open
 		server, err = app.New(ctx, cfg, "test", slog.New(slog.NewTextHandler(b.tb.Output(), &slog.HandlerOptions{Level: slog.LevelWarn})))
 		if !errors.Is(err, syscall.EADDRINUSE) {
 			simtest.OK(b.tb, err)
