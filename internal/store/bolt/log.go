@@ -10,7 +10,7 @@ import (
 const (
 	frameHeader = 8         // a checksum, and the length of what follows
 	logStep     = 256 << 10 // the file grows by this much at once
-	fullLog     = 8 << 20
+	fullLog     = 4 << 20
 )
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
