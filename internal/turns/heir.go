@@ -1,6 +1,7 @@
 package turns
 
 import (
+	"runtime"
 	"time"
 
 	"github.com/conclave/conclave/internal/roster"
@@ -37,5 +38,6 @@ func (h *Heir) Tell(turn *wire.Turn) {
 		h.woken <- nil
 	default:
 		h.woken <- &offer{subject: h.subject, heardAt: time.Now(), claimed: turn}
+		runtime.Gosched() // the review waits for that answer, and for no other
 	}
 }
