@@ -40,7 +40,7 @@ func hold(ctx context.Context, c *client.Client, turn *wire.Turn) *lease {
 	wanted, stop := context.WithCancelCause(live)
 	lapse := time.AfterFunc(term, func() { die(errLapsed) })
 	expire := time.AfterFunc(budget, func() { die(errOutOfBudget) })
-	warn := time.AfterFunc(budget-min(budget/10, longestMargin), func() { stop(errOutOfBudget) })
+	warn := time.AfterFunc(budget-min(budget/4, longestMargin), func() { stop(errOutOfBudget) })
 
 	var beating sync.WaitGroup
 	beating.Go(func() {

@@ -152,7 +152,7 @@ func TestAFailedTurnIsReleasedWithItsReason(t *testing.T) {
 		"a crash, without its secret": {agent: fails(errors.New("crashed with sk-ant-" + strings.Repeat("a", 30))), reason: "crashed with [redacted]", err: runner.ErrTurnFailed},
 		"a spent quota":               {agent: fails(&agent.QuotaError{RetryAfter: time.Hour}), reason: "out of quota", err: runner.ErrTurnFailed, paused: true},
 		"no login":                    {agent: fails(agent.ErrSetup), reason: "not set up", err: agent.ErrSetup},
-		"out of time":                 {agent: hangs, budget: "8s", reason: "budget ran out", err: runner.ErrTurnFailed},
+		"out of time":                 {agent: hangs, budget: "14s", reason: "budget ran out", err: runner.ErrTurnFailed},
 		"refused twice": {reason: "refused twice: objection_needs_finding", err: runner.ErrTurnFailed,
 			agent: func(context.Context, agent.Task) (agent.Result, error) { return says(testbed.Object()) }},
 	} {
@@ -235,7 +235,7 @@ func TestASubmissionWaitsOutAHaltLongerThanItsLease(t *testing.T) {
 		halts <- halt
 		return says(testbed.Approve())
 	})
-	r.Lease = 4 * time.Second
+	r.Lease = 6 * time.Second
 	_, wait := r.start()
 	r.await(runner.Waiting)
 	for range 4 {
