@@ -1,6 +1,8 @@
 package bolt
 
 import (
+	"slices"
+
 	"github.com/conclave/conclave/internal/store"
 	"github.com/conclave/conclave/turnlock"
 )
@@ -90,12 +92,12 @@ func (w *writer) write(group []*request) (err error) {
 	if err := w.stage(group); err != nil || len(t.changes) == 0 {
 		return err
 	}
-	frame := append(w.frame[:0], make([]byte, frameHeader)...)
+	frame := slices.Grow(w.frame, frameHeader)[:frameHeader]
 	for _, c := range t.changes {
 		frame = c.appendTo(frame)
 	}
 	if cap(frame) <= keptFrame {
-		w.frame = frame
+		w.frame = frame[:0]
 	}
 	if err := s.log.append(frame); err != nil {
 		return err
