@@ -108,7 +108,10 @@ func (s *Store) load(dir string) (checkpoints uint64, err error) {
 	}); err != nil {
 		return 0, err
 	}
-	if !exists {
+	if !exists { // a log that is there belongs to a file that has been deleted
+		if err := cmp.Or(s.log.file.Truncate(0), s.log.file.Sync()); err != nil {
+			return 0, err
+		}
 		if err := errors.Join(s.db.Update(createBuckets), syncDir(filepath.Dir(filepath.Clean(dir)))); err != nil {
 			return 0, err
 		}
@@ -119,8 +122,8 @@ func (s *Store) load(dir string) (checkpoints uint64, err error) {
 	}
 	defer v.close()
 	checkpoints = v.cursor(records).Bucket().Sequence()
-	// A process that was killed may have left its last checkpoint unsynced, and the log is about to be written over.
-	if err := errors.Join(s.log.replay(checkpoints, s.recent), s.db.Sync(), syncDir(dir)); err != nil {
+	// A process that was killed may have left its last frame unsynced, and answers are about to rest on it.
+	if err := errors.Join(s.log.replay(checkpoints, s.recent), syncData(s.log.file), syncDir(dir)); err != nil {
 		return 0, err
 	}
 	s.sizes = v.indexSizes()

@@ -25,18 +25,23 @@ type log struct {
 	end, size int64
 	full      int64 // a checkpoint is due once it ends here
 	checksum  uint32
+	replayed  bool
 }
 
 // restart empties the log, for the commits after the checkpoint of that number.
 func (l *log) restart(checkpoint uint64) {
-	l.end, l.checksum = 0, crc32.Checksum(numbered(checkpoint, nil), castagnoli)
+	l.end, l.checksum, l.replayed = 0, crc32.Checksum(numbered(checkpoint, nil), castagnoli), false
 }
 
-// replay reads the commits after a checkpoint into a layer, and leaves the log ready for the next.
+// due reports whether a checkpoint must come before the next frame. Nothing is built on what an earlier process wrote:
+// after a sync that failed, the system may show what the disk does not have.
+func (l *log) due() bool { return l.replayed || l.end >= l.full }
+
+// replay reads the commits after a checkpoint into a layer.
 func (l *log) replay(checkpoint uint64, into *layer) error {
 	data, err := io.ReadAll(l.file)
 	l.restart(checkpoint)
-	for l.size = int64(len(data)); err == nil && len(data) >= frameHeader; {
+	for l.size, l.replayed = int64(len(data)), true; err == nil && len(data) >= frameHeader; {
 		changes, rest := cutSized(data[4:])
 		checksum := crc32.Update(l.checksum, castagnoli, data[4:frameHeader+len(changes)])
 		if len(changes) == 0 || checksum != binary.BigEndian.Uint32(data) {

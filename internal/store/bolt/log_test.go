@@ -136,7 +136,21 @@ func TestTheLogEndsAtATornFrameAndNeverRevivesWhatFollowedIt(t *testing.T) {
 		must(t, os.WriteFile(filepath.Join(torn, logName), data, 0o600))
 		reopened := open(t, torn)
 		holds(reopened, "a")
-		put(reopened, "d") // as long as b, so that c follows it
-		holds(open(t, crashed(t, torn)), "ad")
+		put(reopened, "d")
+		put(reopened, "e") // as long as a and b, so that c follows them
+		holds(open(t, crashed(t, torn)), "ade")
+	}
+}
+
+func TestTheLogOfADeletedFileIsNotReplayed(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	s := open(t, dir)
+	s.log.restart(0) // as the next file's first log would begin
+	must(t, s.Commit(t.Context(), &store.Commit{Puts: []store.Put{{Key: "a", Value: []byte("1")}}}))
+	dir = crashed(t, dir)
+	must(t, os.Remove(filepath.Join(dir, fileName)))
+	if empty, err := open(t, dir).Empty(t.Context()); !empty || err != nil {
+		t.Errorf("the new store is not empty (%v)", err)
 	}
 }

@@ -84,7 +84,7 @@ func (w *writer) serve(group []*request) {
 func (w *writer) write(group []*request) (err error) {
 	s, t := w.store, &w.transaction
 	defer func() { s.failing.Store(err != nil || s.failing.Load() && len(t.changes) == 0) }()
-	if s.log.end >= s.log.full {
+	if s.log.due() {
 		if err := w.checkpoint(); err != nil {
 			return err
 		}
