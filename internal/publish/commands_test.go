@@ -249,6 +249,21 @@ func TestABotRepliesOnlyAsAHarness(t *testing.T) {
 	}
 }
 
+func TestAHarnessWithWriteAccessNeverRepliesAsAMaintainer(t *testing.T) {
+	s := start(t, testbed.Options{Redis: true})
+	s.uphold(byZero)
+	s.Settle()
+	far := s.Replica() // so that the replica with the deliveries may not have read the new roster
+	invite, err := far.Admin.Invite(t.Context(), thread.Grant{Family: "x", Repos: []string{"other/*"}, Logins: []string{githubsim.Maintainer}})
+	simtest.OK(t, err)
+	_, err = far.Admin.Join(t.Context(), wire.JoinRequest{Code: invite.Code, Slug: "x"})
+	simtest.OK(t, err)
+	s.wantReaction(s.reply(githubsim.Maintainer, "The caller checks."), "")
+	if replies := s.Wait(s.pull, "").Findings[0].Replies; len(replies) != 0 {
+		t.Errorf("the replies are %+v", replies)
+	}
+}
+
 func TestAnAnswerOnAFindingWithoutAConversationIsAComment(t *testing.T) {
 	s := start(t, testbed.Options{})
 	coder := s.Join("coder", thread.Grant{Roles: []thread.Role{thread.RoleAuthor}})
