@@ -3,6 +3,7 @@ package reviews
 import (
 	"context"
 	"encoding/json"
+	"errors"
 
 	"github.com/conclave/conclave/consensus"
 	"github.com/conclave/conclave/internal/roster"
@@ -16,6 +17,8 @@ import (
 // could be left out to keep that turn within its limit.
 const maxPassedOn = wire.MaxTurnBytes / 16
 
+var errInterrupted = errors.New("the submission was cut short by a panic")
+
 // Submit records a review. If a long poll waits for the next turn, the same commit claims that.
 func (d desk) Submit(ctx context.Context, caller *roster.Caller, id turns.ID, body []byte) (answer json.RawMessage, err error) {
 	if len(body) > wire.MaxRequestBytes {
@@ -27,9 +30,10 @@ func (d desk) Submit(ctx context.Context, caller *roster.Caller, id turns.ID, bo
 		invalid = submission.Normalize()
 	}
 	var heir *turns.Heir
-	var next, committed *wire.Turn
-	defer func() { heir.Tell(committed) }()
-	err = d.holding(ctx, caller, id, func(tx *Tx) error {
+	var next *wire.Turn
+	outcome := errInterrupted
+	defer func() { heir.Tell(next, outcome) }()
+	outcome = d.holding(ctx, caller, id, func(tx *Tx) error {
 		if invalid != nil {
 			return invalid
 		}
@@ -41,16 +45,13 @@ func (d desk) Submit(ctx context.Context, caller *roster.Caller, id turns.ID, bo
 		}
 		j := consensus.Judge(tx.Thread, tx.Now)
 		answer, err = turns.Receipt(tx.Commit, d, id, body, wire.Submitted{Thread: view.Thread(tx.Thread, j, d.GitHub.WebURL())})
-		heir.Tell(nil) // an earlier attempt's
+		heir.Tell(nil, nil) // an earlier attempt's
 		if heir, next = nil, nil; err == nil && len(body) <= maxPassedOn {
 			heir, next, err = d.passOn(ctx, tx, j)
 		}
 		return err
 	})
-	if err == nil {
-		committed = next
-	}
-	return answer, err
+	return answer, outcome
 }
 
 // passOn claims the next turn for a long poll, unless that would skip a state or take a call to GitHub.

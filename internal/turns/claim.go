@@ -33,7 +33,8 @@ func (s *Service) claim(ctx context.Context, caller *roster.Caller, subject stri
 	}
 	turn, err := desk.Claim(context.WithoutCancel(ctx), caller, subject, s.start(caller, subject, req))
 	if err != nil {
-		return nil, err // without the turn of an attempt that was not committed
+		s.doubt(caller, subject, turn, err)
+		return nil, err
 	}
 	return turn, nil
 }

@@ -34,6 +34,9 @@ func (s *Service) Follow(ctx context.Context) (run func(), err error) {
 		return nil, err
 	}
 	return func() {
+		var giving sync.WaitGroup
+		defer giving.Wait()
+		giving.Go(func() { s.giveBackUnclear(ctx) })
 		defer stop()
 		defer close(s.stopped)
 		var retry <-chan time.Time

@@ -15,6 +15,7 @@ type Heir struct {
 	Caller *roster.Caller
 	Start  Start
 
+	service *Service
 	subject string
 	woken   chan<- *offer
 }
@@ -27,14 +28,16 @@ func (s *Service) Heir(subject string, a *thread.Audience) *Heir {
 	if k == nil {
 		return nil
 	}
-	return &Heir{Caller: k.caller, Start: s.start(k.caller, subject, k.request), subject: subject, woken: k.woken}
+	return &Heir{Caller: k.caller, Start: s.start(k.caller, subject, k.request), service: s, subject: subject, woken: k.woken}
 }
 
-// Tell hands over the turn that has been committed, or with nil has the poll look again. It is called once.
-func (h *Heir) Tell(turn *wire.Turn) {
+// Tell says which turn was claimed for the poll, if any, and how its commit ended. Without a turn that is stored, the
+// poll looks again. It is called once.
+func (h *Heir) Tell(turn *wire.Turn, err error) {
 	switch {
 	case h == nil:
-	case turn == nil:
+	case turn == nil || err != nil:
+		h.service.doubt(h.Caller, h.subject, turn, err)
 		h.woken <- nil
 	default:
 		h.woken <- &offer{subject: h.subject, heardAt: time.Now(), claimed: turn}

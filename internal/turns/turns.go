@@ -27,7 +27,7 @@ import (
 type Desk interface {
 	// Owns reports whether a subject's id is of this desk's sort.
 	Owns(subject string) bool
-	// Claim gives the caller the subject's next turn, which start makes.
+	// Claim gives the caller the subject's next turn, which start makes. If the commit fails, it returns that turn too.
 	Claim(ctx context.Context, caller *roster.Caller, subject string, start Start) (*wire.Turn, error)
 	// Held reads a live turn.
 	Held(ctx context.Context, caller *roster.Caller, id ID) (*Held, error)
@@ -82,6 +82,7 @@ type Service struct {
 	desks   []Desk
 	board   *board
 	stopped chan struct{}
+	unclear chan unclear
 	ended   *prometheus.CounterVec
 	waited  prometheus.Histogram
 }
@@ -89,7 +90,7 @@ type Service struct {
 // New makes a Service. It hands out nothing until it has its desks and follows the offers.
 func New(s store.Store, r *roster.Service, limits Limits, log *slog.Logger, metrics prometheus.Registerer) *Service {
 	return &Service{
-		store: s, roster: r, limits: limits, log: log, board: newBoard(), stopped: make(chan struct{}),
+		store: s, roster: r, limits: limits, log: log, board: newBoard(), stopped: make(chan struct{}), unclear: make(chan unclear, maxUnclear),
 		ended: promauto.With(metrics).NewCounterVec(prometheus.CounterOpts{
 			Name: "conclave_turns_total", Help: "Turns that have ended.",
 		}, []string{"kind", "outcome"}),
