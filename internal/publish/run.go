@@ -17,6 +17,9 @@ import (
 // CheckName is the name that branch protection requires.
 const CheckName = "conclave"
 
+// longestLook keeps a read that hangs from holding up a write that takes green back.
+const longestLook = 2 * time.Second
+
 // published is the check run that was last written on a commit.
 type published struct {
 	reviews.CheckProblem
@@ -142,7 +145,9 @@ func (r *run) send(ctx context.Context, w *wanted) (int64, error) {
 	// A write goes by name. A first run follows news of the repository, and a success has been confirmed; for any other,
 	// the name may since have passed to a repository with the same commits.
 	if next.ID != 0 && w.Conclusion != success {
-		if err := r.github.Visible(ctx); errors.Is(err, github.ErrRepoGone) {
+		brief, cancel := context.WithTimeout(ctx, longestLook)
+		defer cancel()
+		if err := r.github.Visible(brief); errors.Is(err, github.ErrRepoGone) {
 			return 0, err
 		}
 	}
