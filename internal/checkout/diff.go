@@ -3,7 +3,6 @@ package checkout
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,7 +29,7 @@ func (t *Tree) WriteDiff(ctx context.Context, from, name string) (string, error)
 	err := t.diff(ctx, &diff, from)
 	if err == nil {
 		// With a NUL in it, an agent's tools would take the diff itself for binary.
-		err = cmp.Or(os.MkdirAll(filepath.Dir(name), 0o700), os.WriteFile(name, nuls.ReplaceAll(diff.Bytes(), []byte("␀")), 0o600))
+		err = os.WriteFile(name, nuls.ReplaceAll(diff.Bytes(), []byte("␀")), 0o600)
 	}
 	if err != nil {
 		return "", fmt.Errorf("write the diff: %w", err)

@@ -17,6 +17,10 @@ const (
 	modeSubmodule  = "160000"
 )
 
+// ownFolders are those that a turn adds to the files. They are emptied for the next, which is quicker than making them
+// anew.
+var ownFolders = []string{".git", ".git/info", ".git/refs", ".git/objects", ".git/objects/info", notesName}
+
 // layout is what a slot should hold for a commit.
 type layout struct {
 	folder      map[string]bool // every wanted path from the slot's root, and whether it is a folder
@@ -28,6 +32,9 @@ type layout struct {
 func plan(entries []string) *layout {
 	l := &layout{folder: make(map[string]bool, len(entries))}
 	l.folder[treeName], l.folder[indexName] = true, false
+	for _, name := range ownFolders {
+		l.folder[treeName+"/"+name] = true
+	}
 	hiding := "/"
 	for _, entry := range entries {
 		mode, _, _ := strings.Cut(entry, " ")

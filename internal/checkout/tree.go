@@ -101,8 +101,8 @@ func (t *Tree) fill(ctx context.Context) error {
 func (t *Tree) addRepository(ctx context.Context) error {
 	gitDir := filepath.Join(t.Dir, ".git")
 	config, err := os.ReadFile(filepath.Join(t.mirror.gitDir(), "config")) // what git init found out about this disk
-	for _, folder := range []string{"info", "refs", "objects/info"} {
-		err = cmp.Or(err, os.MkdirAll(filepath.Join(gitDir, folder), 0o700))
+	for _, folder := range ownFolders {
+		err = cmp.Or(err, os.MkdirAll(filepath.Join(t.Dir, folder), 0o700))
 	}
 	err = cmp.Or(err,
 		os.WriteFile(filepath.Join(gitDir, "config"), bytes.Replace(config, []byte("bare = true"), []byte("bare = false"), 1), 0o600), //nolint:gosec // both paths are ours
