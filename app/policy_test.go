@@ -182,6 +182,13 @@ func TestAnOutsidersHeadSpendsNothingUntilAdmitted(t *testing.T) {
 		a.Finish(turn, testbed.Approve())
 		simtest.Push(t, pull, "a", "b")
 		b.Wait(pull, "escalated/needs_maintainer")
+
+		simtest.Push(t, pull.As(githubsim.Maintainer), "a", "c")
+		b.Wait(pull, "open/waiting")
+		wantNoTurn(t, a, wire.NextRequest{})
+		if !a.Take().Fork {
+			t.Error("a maintainer's push has made the outsider's code trusted")
+		}
 	})
 }
 

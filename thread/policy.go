@@ -105,7 +105,8 @@ type Change struct {
 	Files      []string // with both names of a renamed file; read only if the policy has path rules
 	FilesCut   bool     // there are more than GitHub would list
 	SolePusher string
-	Outsider   bool
+	Outsider   bool // the code on a fork comes from somebody without write access
+	Vouched    bool // but somebody with it has pushed this head
 }
 
 // Terms applies the policy to a change.
@@ -115,7 +116,7 @@ func (p *Policy) Terms(c Change) Terms {
 		Read: true, Quorum: quorum, ReviewCap: p.ReviewCap, MaxTurns: p.MaxTurns, StallAfter: p.StallAfter,
 		Settle: p.Settle, BlockOn: p.BlockOn, Drafts: p.Drafts, Instructions: Prose(instructions),
 		RoundCeiling: p.RoundCeiling, SelfDismiss: p.SelfDismiss, Comments: p.Comments, Progress: p.Progress,
-		Outsider: c.Outsider, NeedsAdmission: c.Outsider && p.Forks != ForksAll,
+		Outsider: c.Outsider, NeedsAdmission: c.Outsider && !c.Vouched && p.Forks != ForksAll,
 	}
 	if terms.ReviewCap == 0 {
 		terms.ReviewCap = max(minDefaultCap, 2*quorum+1, len(p.RequiredReviewers))

@@ -1,6 +1,7 @@
 package reviews
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -82,7 +83,7 @@ func (s *Service) readChange(ctx context.Context, tx *Tx, policy *repos.Policy) 
 		consensus.Advance(tx.Thread, tx.Roster, tx.Now)
 	}
 	change.SolePusher = tx.SolePusher()
-	if change.Outsider, err = isOutsiders(ctx, gh, tx.Thread); err != nil {
+	if change.Outsider, change.Vouched, err = isOutsiders(ctx, gh, tx.Thread); err != nil {
 		return change, fmt.Errorf("read who may write to %s: %w", tx.Pull.Repo, err)
 	}
 	if len(policy.Paths) > 0 {
@@ -104,20 +105,23 @@ func (s *Service) readChange(ctx context.Context, tx *Tx, policy *repos.Policy) 
 }
 
 // isOutsiders decides by the pusher. Where no delivery has named one, commits prove nothing, so it is whoever could
-// have pushed: the fork's owner.
-func isOutsiders(ctx context.Context, gh github.Repo, t *thread.Thread) (bool, error) {
+// have pushed: the fork's owner. A maintainer's push, such as "Update branch", leaves an outsider's code what it is.
+func isOutsiders(ctx context.Context, gh github.Repo, t *thread.Thread) (outsider, vouched bool, err error) {
 	if !t.Pull.Fork {
-		return false, nil
+		return false, false, nil
 	}
-	login := t.Current().Pusher
-	if login == "" {
-		login = t.Pull.ForkOwner
+	writes := func(login string) (bool, error) {
+		if login == "" || strings.HasSuffix(login, "[bot]") {
+			return false, nil
+		}
+		return gh.CanWrite(ctx, login)
 	}
-	if login == "" || strings.HasSuffix(login, "[bot]") {
-		return true, nil
+	pusher := cmp.Or(t.Current().Pusher, t.Pull.ForkOwner)
+	if vouched, err = writes(pusher); !vouched || strings.EqualFold(pusher, t.Pull.Author) {
+		return !vouched, vouched, err
 	}
-	writes, err := gh.CanWrite(ctx, login)
-	return !writes, err
+	insider, err := writes(t.Pull.Author)
+	return !insider, true, err
 }
 
 func carry(ctx context.Context, gh github.Repo, tx *Tx) error {
