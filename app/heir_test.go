@@ -10,8 +10,9 @@ import (
 	"github.com/conclave/conclave/internal/testbed"
 )
 
-func TestFindingsNeverReachARepositoryThatHasTakenTheName(t *testing.T) {
-	t.Parallel()
+// deletedDuringATurn deletes the repository unheard. object then ends the turn with a finding.
+func deletedDuringATurn(t *testing.T) (_ *testbed.Bed, object func()) {
+	t.Helper()
 	b := testbed.Start(t, testbed.Options{Policy: "quorum: 1"})
 	a := b.Reviewer("a")
 	b.Open()
@@ -19,8 +20,14 @@ func TestFindingsNeverReachARepositoryThatHasTakenTheName(t *testing.T) {
 	b.Settle()
 	b.Sim.SetMode(githubsim.Drop)
 	simtest.OK(t, b.Repo.Delete())
+	return b, func() { a.Finish(turn, testbed.Object(testbed.Bug("A private finding", "", 0))) }
+}
+
+func TestFindingsNeverReachARepositoryThatHasTakenTheName(t *testing.T) {
+	t.Parallel()
+	b, object := deletedDuringATurn(t)
 	simtest.Open(t, simtest.Repo(t, b.Sim, "acme/shop"), githubsim.PullOptions{Files: githubsim.Files{"a": "a"}})
-	a.Finish(turn, testbed.Object(testbed.Bug("A private finding", "", 0)))
+	object()
 	b.Eventually("posting has been tried and tried again", func() error {
 		if stats, err := jobs.Stats(t.Context(), b.Store, jobs.Comments); err != nil || stats.Backlog > 0 && stats.Lag.Seconds() < 2 {
 			return errors.Join(err, errors.New("not yet"))
@@ -36,16 +43,10 @@ func TestFindingsNeverReachARepositoryThatHasTakenTheName(t *testing.T) {
 
 func TestACheckNeverReachesARepositoryThatHasTakenTheName(t *testing.T) {
 	t.Parallel()
-	b := testbed.Start(t, testbed.Options{Policy: "quorum: 1"})
-	a := b.Reviewer("a")
-	b.Open()
-	turn := a.Take()
-	b.Settle()
-	b.Sim.SetMode(githubsim.Drop)
-	simtest.OK(t, b.Repo.Delete())
+	b, object := deletedDuringATurn(t)
 	simtest.Repo(t, b.Sim, "acme/shop")
 	b.Sim.ResetCalls()
-	a.Finish(turn, testbed.Object(testbed.Bug("A private finding", "", 0)))
+	object()
 	awaitCalls(b, "PATCH", checkRuns+"/*", 2)
 	if calls := b.Sim.Calls("POST", checkRuns); len(calls) > 0 {
 		t.Errorf("posted %+v", calls)
