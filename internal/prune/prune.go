@@ -16,6 +16,7 @@ import (
 	"github.com/conclave/conclave/internal/publish"
 	"github.com/conclave/conclave/internal/reviews"
 	"github.com/conclave/conclave/internal/roster"
+	"github.com/conclave/conclave/internal/scoreboard"
 	"github.com/conclave/conclave/internal/store"
 	"github.com/conclave/conclave/internal/wire"
 	"github.com/conclave/conclave/thread"
@@ -131,6 +132,7 @@ func (s *Service) remove(ctx context.Context, c *store.Commit, ids []string, cho
 	for _, j := range threads {
 		j.Erase(c)
 		c.Deletes = append(c.Deletes, chosen[j.ID()].below...)
+		c.Deletes = append(c.Deletes, scoreboard.Key(j.ID())) // it may have been counted since the export
 		if err := publish.ForgetThread(ctx, s.Store, c, j.ID()); err != nil {
 			return nil, e, err
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/conclave/conclave/internal/prune"
 	"github.com/conclave/conclave/internal/reviews"
 	"github.com/conclave/conclave/internal/roster"
+	"github.com/conclave/conclave/internal/scoreboard"
 	"github.com/conclave/conclave/internal/store"
 	"github.com/conclave/conclave/internal/testbed"
 	"github.com/conclave/conclave/internal/wire"
@@ -51,7 +52,7 @@ func TestOnlyWhatWasClosedBeforeTheDateGoesAndItGoesWhole(t *testing.T) {
 		}
 		b.Sim.Freeze(time.Time{})
 		simtest.OK(t, recent.Close())
-		for _, pull := range []*githubsim.Pull{merged, abandoned} { // now, since its timer could first count it in mid-prune
+		for _, pull := range []*githubsim.Pull{merged, abandoned} { // so that they have scores, without waiting for the timer
 			score := jobs.Mark(jobs.Scores, "", testbed.ThreadID(pull), b.Store.Now())
 			simtest.OK(t, b.Store.Commit(ctx, &store.Commit{Adds: []store.Entry{score}}))
 		}
@@ -117,21 +118,49 @@ func (m meddling) Export(ctx context.Context, record func(string, []byte) error,
 	return m.Store.Export(ctx, record, entry)
 }
 
+// pruneWhile removes every closed thread.
+func pruneWhile(t *testing.T, b *testbed.Bed, meanwhile func()) *wire.Pruned {
+	rosters := roster.New(b.Store, testbed.AdminToken)
+	admin, err := rosters.Authenticate(t.Context(), testbed.AdminToken)
+	simtest.OK(t, err)
+	service := &prune.Service{Roster: rosters, Reviews: &reviews.Service{Deps: reviews.Deps{Store: b.Store, Roster: rosters}}, Store: meddling{b.Store, meanwhile}}
+	pruned, err := service.Prune(t.Context(), admin, wire.PruneRequest{Before: time.Now().Format(time.RFC3339Nano), Remove: true})
+	simtest.OK(t, err)
+	return pruned
+}
+
 func TestAThreadThatIsReopenedMeanwhileStays(t *testing.T) {
 	t.Parallel()
 	b := testbed.Start(t, testbed.Options{})
 	pull := b.Open()
 	simtest.OK(t, pull.Close())
 	b.Wait(pull, "closed/closed")
-	rosters := roster.New(b.Store, testbed.AdminToken)
-	admin, err := rosters.Authenticate(t.Context(), testbed.AdminToken)
-	simtest.OK(t, err)
-	service := &prune.Service{Roster: rosters, Reviews: &reviews.Service{Deps: reviews.Deps{Store: b.Store, Roster: rosters}}, Store: meddling{b.Store, func() {
+	pruned := pruneWhile(t, b, func() {
 		simtest.OK(t, pull.Reopen())
 		b.Wait(pull, "open/waiting")
-	}}}
-	pruned, err := service.Prune(t.Context(), admin, wire.PruneRequest{Before: time.Now().Format(time.RFC3339Nano), Remove: true})
-	if found := b.Wait(pull, "open/waiting"); err != nil || pruned.Threads != 0 || found.Round != 1 || pull.Info().State != "open" {
-		t.Errorf("%+v, %v", pruned, err)
+	})
+	if found := b.Wait(pull, "open/waiting"); pruned.Threads != 0 || found.Round != 1 || pull.Info().State != "open" {
+		t.Errorf("%+v", pruned)
 	}
+}
+
+func TestAScoreThatIsCountedMeanwhileGoesWithItsThread(t *testing.T) {
+	t.Parallel()
+	testbed.Each(t, testbed.Options{}, func(t *testing.T, b *testbed.Bed) {
+		ctx, pull := t.Context(), b.Open()
+		id := testbed.ThreadID(pull)
+		simtest.OK(t, pull.Close())
+		b.Wait(pull, "closed/closed")
+		b.Settle()
+		pruned := pruneWhile(t, b, func() {
+			simtest.OK(t, b.Store.Commit(ctx, &store.Commit{Adds: []store.Entry{jobs.Mark(jobs.Scores, "", id, b.Store.Now())}}))
+			b.Settle()
+			if len(traces(ctx, t, b.Store, scoreboard.Key(id))) != 1 {
+				t.Error("the thread was not counted")
+			}
+		})
+		if left := traces(ctx, t, b.Store, id); pruned.Threads != 1 || len(left) > 0 {
+			t.Errorf("%d threads are gone, and left behind: %q", pruned.Threads, left)
+		}
+	})
 }

@@ -18,6 +18,9 @@ type Service struct {
 	Reviews *reviews.Service
 }
 
+// Key is that of what a thread has contributed to the sums.
+func Key(threadID string) string { return reviews.Key(threadID) + "/score" }
+
 // monthKey is the key of the sheet that holds a day: a repository's, or for 0 that of all.
 func monthKey(repoID int64, day string) string {
 	return "scores/" + strconv.FormatInt(repoID, 10) + "/" + day[:len("2006-01")]
@@ -31,7 +34,7 @@ func (s *Service) Queues() []jobs.Queue {
 }
 
 func (s *Service) count(ctx context.Context, job *jobs.Job) error {
-	key := reviews.Key(job.Key) + "/score"
+	key := Key(job.Key)
 	counted, version, err := store.Load[sheet](ctx, s.Store, key)
 	if err != nil {
 		return fmt.Errorf("read %s: %w", key, err)
