@@ -38,7 +38,7 @@ func (l Limits) reached(s spending) string {
 // awaitAllowance returns once the day's limits allow another turn. With Once it does not wait.
 func (r *Runner) awaitAllowance(ctx context.Context) error {
 	for told := false; ; told = true {
-		today, err := r.ledger.add(time.Now(), 0, 0)
+		today, err := r.ledger.add(r.now(), 0, 0)
 		reached := r.Daily.reached(today)
 		switch {
 		case err != nil || reached == "":
@@ -56,7 +56,7 @@ func (r *Runner) awaitAllowance(ctx context.Context) error {
 
 // charge counts a turn as it starts, so that a crash cannot give it back. A turn that cannot be counted is released.
 func (r *Runner) charge(ctx context.Context, turn *wire.Turn) error {
-	_, err := r.ledger.add(time.Now(), 1, 0)
+	_, err := r.ledger.add(r.now(), 1, 0)
 	if err != nil {
 		r.release(ctx, turn, err)
 	}

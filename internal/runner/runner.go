@@ -38,6 +38,7 @@ type Runner struct {
 
 	slug      string
 	ledger    *ledger
+	now       func() time.Time // says which day the ledger charges
 	reporting sync.Mutex
 }
 
@@ -48,6 +49,9 @@ var ErrTurnFailed = errors.New("the turn failed")
 func (r *Runner) Run(ctx context.Context) error {
 	if r.Daily.USD > 0 && !agent.ReportsCost(r.Agent) {
 		return errors.New("this agent does not report what it costs, so --daily-usd could not stop it; give its prices with --price-in and --price-out, or use --daily-turns")
+	}
+	if r.now == nil {
+		r.now = time.Now
 	}
 	err := r.introduce(ctx)
 	switch {

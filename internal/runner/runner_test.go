@@ -300,10 +300,12 @@ func TestDailyLimitsHoldAcrossRestarts(t *testing.T) {
 			t.Parallel()
 			b := testbed.Start(t, testbed.Options{})
 			h, cache := b.Reviewer("a"), t.TempDir()
+			now := time.Date(2026, 3, 1, 23, 59, 59, 0, time.UTC)
 			restart := func() *rig {
 				b.Open()
 				r := newRig(t, h.Client, approves)
 				r.Cache, r.Daily = cache, limits
+				r.SpendAt(now)
 				return r
 			}
 			simtest.OK(t, restart().run())
@@ -315,6 +317,8 @@ func TestDailyLimitsHoldAcrossRestarts(t *testing.T) {
 			if err := restart().run(); err == nil || !strings.Contains(err.Error(), "limit") {
 				t.Errorf("a third turn gave %v", err)
 			}
+			now = now.Add(time.Second)
+			simtest.OK(t, restart().run())
 		})
 	}
 }

@@ -61,7 +61,7 @@ func (r *Runner) take(ctx context.Context, turn *wire.Turn) (failed bool, err er
 		end.Step = Superseded
 	}
 	end.Elapsed, end.Usage = time.Since(started), attempt.Usage
-	_, err = r.ledger.add(time.Now(), 0, attempt.Usage.CostUSD)
+	_, err = r.ledger.add(r.now(), 0, attempt.Usage.CostUSD)
 	r.report(end)
 	r.tidy(ctx, attempt.Mirror, failure)
 	switch {
