@@ -67,8 +67,7 @@ func (c *Console) timelineOf(v *visit, j *reviews.Judged) (timeline, error) {
 	return line, nil
 }
 
-// wordings are for the events that are an actor, a verb and a reason. Those that are not here or in stepOf are
-// bookkeeping.
+// wordings are for the events that are an actor, a verb and a reason. stepOf words the others.
 var wordings = map[thread.EventType]badge{
 	thread.TurnEnded(thread.Released): {"warn", "minus", "gave its turn back"},
 	thread.TurnEnded(thread.Expired):  {"warn", "clock", "ran out of time"},
@@ -76,6 +75,9 @@ var wordings = map[thread.EventType]badge{
 	thread.RoundOverridden:            {"good", "person", "overrode the review"},
 	thread.RoundResolved:              {"warn", "minus", "ended the round"},
 	thread.RoundCarried:               {"good", "check", "Approvals carried over"},
+	thread.RoundObstructed:            {"bad", "alert", "The review cannot start"},
+	thread.PullChanged:                {"quiet", "dot", "The pull request changed"},
+	thread.PolicyApplied:              {"quiet", "dot", "The policy was applied"},
 	thread.FindingDismissed:           {"quiet", "person", "dismissed"},
 	thread.FindingReplied:             {"quiet", "chat", "replied to"},
 	thread.FixRecorded:                {"quiet", "merge", "pushed a fix for"},
@@ -103,6 +105,14 @@ func stepOf(t *thread.Thread, e *thread.Event) step {
 		return step{Mark: badge{Tone: "busy", Icon: "clock"}, Who: e.Actor, What: "is reviewing"}
 	case e.Type == thread.TurnPlaced:
 		return step{Mark: badge{Tone: "quiet", Icon: "flag"}, Who: e.Actor, What: "reserved a turn for " + e.Harness}
+	case e.Type == thread.PlacementExpired:
+		return step{Mark: badge{Tone: "warn", Icon: "clock"}, Who: e.Harness, What: "did not take its reserved turn"}
+	case e.Type == thread.AuthorAdded:
+		return step{Mark: badge{Tone: "quiet", Icon: "person"}, Who: e.Harness, What: "counts as an author"}
+	case e.Type == thread.ObjectorsChanged && e.Detail == "":
+		return step{Mark: badge{Tone: "quiet", Icon: "person"}, What: "No maintainer requests changes any more"}
+	case e.Type == thread.ObjectorsChanged:
+		return step{Mark: badge{Tone: "bad", Icon: "person"}, What: "Changes are requested on GitHub by " + e.Detail}
 	case e.Type == thread.ReviewsVoided:
 		return step{Mark: badge{Tone: "warn", Icon: "minus"}, Who: e.Harness, What: "has lost its say", Note: e.Detail}
 	case e.Type == thread.StateChanged:
