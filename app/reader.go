@@ -2,14 +2,14 @@ package app
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"net"
-	"net/url"
 	"os"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/conclave/conclave/internal/setup"
 )
 
 // reader gathers every bad value, so that one start names them all.
@@ -85,13 +85,7 @@ func (r *reader) address(name, value string) string {
 }
 
 func (r *reader) publicURL(value string) string {
-	u, err := url.Parse(strings.TrimRight(value, "/"))
-	if value == "" {
-		return ""
-	}
-	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" || u.RawQuery+u.Fragment != "" || u.User != nil {
-		r.check("CONCLAVE_PUBLIC_URL", errors.New("must be an http or https address, such as https://conclave.example.com"))
-		return ""
-	}
-	return u.String()
+	public, err := setup.PublicURL(value)
+	r.check("CONCLAVE_PUBLIC_URL", err)
+	return public
 }

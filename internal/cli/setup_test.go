@@ -123,6 +123,7 @@ func TestSetupRefusesWhatGitHubWould(t *testing.T) {
 	for want, flags := range map[string][]string{
 		"loopback":       {"--org=", "--public-url", "http://localhost:8080"},
 		"must look like": {"--org=", "--public-url", "conclave.example.com"},
+		"no user":        {"--org=", "--public-url", "https://me@conclave.example.com"},
 		"organisation":   {"--org", "acme/shop", "--polling"},
 		"34 characters":  {"--org=", "--polling", "--name", strings.Repeat("n", 35)},
 	} {

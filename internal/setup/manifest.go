@@ -40,17 +40,26 @@ func (a *Answers) check() (err error) {
 	if utf8.RuneCountInString(a.Name) > maxAppName {
 		return fmt.Errorf("GitHub takes an App's name of at most %d characters", maxAppName)
 	}
-	if a.PublicURL = strings.TrimRight(a.PublicURL, "/"); a.PublicURL == "" {
-		return nil
+	if a.PublicURL, err = PublicURL(a.PublicURL); err != nil {
+		return err
 	}
-	u, err := url.Parse(a.PublicURL)
-	if err != nil || u.Host == "" || u.Scheme != "https" && u.Scheme != "http" || u.RawQuery+u.Fragment != "" {
-		return errors.New("the public address must look like https://conclave.example.com")
-	}
+	u, _ := url.Parse(a.PublicURL) // it has just been checked
 	if u.Hostname() == "localhost" || net.ParseIP(u.Hostname()).IsLoopback() {
 		return errors.New("GitHub cannot deliver to a loopback address; give none, and the server will poll")
 	}
 	return nil
+}
+
+// PublicURL checks the server's public address, which may be empty, and returns it in a form that a path can follow.
+func PublicURL(raw string) (string, error) {
+	if raw = strings.TrimSpace(raw); raw == "" {
+		return "", nil
+	}
+	u, err := url.Parse(strings.TrimRight(raw, "/"))
+	if err != nil || u.Hostname() == "" || u.Scheme != "https" && u.Scheme != "http" || u.User != nil || strings.ContainsAny(raw, "?#") {
+		return "", errors.New("the public address must look like https://conclave.example.com, with no user, query or fragment")
+	}
+	return u.String(), nil
 }
 
 type manifest struct {
