@@ -45,7 +45,7 @@ func (e execAgent) run(ctx context.Context, task Task) (result Result, err error
 	if err != nil {
 		return result, fmt.Errorf("write the turn: %w", err)
 	}
-	env := e.options.environment(task, toolchainEnv, claudeEnv, codexEnv, geminiEnv)
+	env := e.options.environment(task, toolchainEnv)
 	out, err := shell(e.command, task, env, string(stdin)+"\n").run(ctx)
 	if err != nil {
 		return result, err

@@ -60,11 +60,14 @@ func TestWhatACommandIsGiven(t *testing.T) {
 	t.Setenv("GOOGLE_APPLICATION_CREDENTIALS", "withheld")
 	t.Setenv("ALIAS", thread.TokenPrefix+"withheld_"+strings.Repeat("A", 26))
 	t.Setenv("GOFLAGS", "-mod=mod")
+	t.Setenv("ANTHROPIC_API_KEY", "withheld")
+	t.Setenv("CODEX_API_KEY", "withheld")
+	t.Setenv("GEMINI_API_KEY", "withheld")
 	t.Setenv("OPENAI_API_KEY", "model-key")
 	task := standin.Task(t, thread.KindReview, map[string]string{"cat": "#!/bin/sh\necho from the checkout\n"})
 	task.Refusal, task.Previous = "vote on F1", []byte(standin.Approval)
 	const command = `cat >turn; cat "$CONCLAVE_DIFF" >diff; env >environment; ` + approve
-	if _, err := agent.Exec(command, agent.Options{PassEnv: []string{"ALIAS"}}).Run(t.Context(), task); err != nil {
+	if _, err := agent.Exec(command, agent.Options{PassEnv: []string{"ALIAS", "OPENAI_API_KEY"}}).Run(t.Context(), task); err != nil {
 		t.Fatal(err)
 	}
 	file := func(name string) string { return readFile(t, filepath.Join(task.Dir, name)) }
