@@ -106,8 +106,8 @@ func (h *Harness) Paused(now time.Time) bool { return now.Before(h.PausedUntil) 
 
 var (
 	namePattern  = regexp.MustCompile(`^[a-z0-9-]{1,39}$`)
-	globPattern  = regexp.MustCompile(`^[a-z0-9_.*-]{1,100}/[a-z0-9_.*-]{1,100}$`)
-	loginPattern = regexp.MustCompile(`^[a-z0-9_-]{1,100}(\[bot\])?$`)
+	globPattern  = regexp.MustCompile(`^[a-z0-9_.*-]+/[a-z0-9_.*-]+$`)
+	loginPattern = regexp.MustCompile(`^[a-z0-9_-]+(\[bot\])?$`)
 )
 
 // CheckName refuses what cannot be a slug or a family.
@@ -120,7 +120,8 @@ func CheckName(field, name string) error {
 
 // NormalizeLogin lowers the case of a GitHub login and drops a leading @, or refuses it.
 func NormalizeLogin(field string, login *string) error {
-	if *login = strings.ToLower(strings.TrimPrefix(strings.TrimSpace(*login), "@")); !loginPattern.MatchString(*login) {
+	*login = strings.ToLower(strings.TrimPrefix(strings.TrimSpace(*login), "@"))
+	if len(strings.TrimSuffix(*login, "[bot]")) > maxGitHubName || !loginPattern.MatchString(*login) {
 		return Invalidf(field, "must be a GitHub login, such as octocat or my-agent[bot]")
 	}
 	return nil
@@ -138,7 +139,7 @@ func (g *Grant) Normalize() error {
 		if glob = strings.ToLower(strings.TrimSpace(glob)); glob == "*" || glob == "**" {
 			glob = "*/*"
 		}
-		if !globPattern.MatchString(glob) {
+		if overlong(glob) || !globPattern.MatchString(glob) {
 			return Invalidf(fmt.Sprintf("repos[%d]", i), "must be OWNER/NAME, where * is a wildcard")
 		}
 		g.Repos[i] = glob

@@ -89,3 +89,25 @@ func TestWhoIsAPersonAndWhoCanReview(t *testing.T) {
 		}
 	}
 }
+
+func TestANameOnGitHubHasAtMostAHundredCharacters(t *testing.T) {
+	t.Parallel()
+	pull := func(repo string) error {
+		_, _, err := ParsePullURL("https://github.com", "github.com/"+repo+"/pull/7")
+		return err
+	}
+	grant := func(glob, login string) error {
+		return (&Grant{Family: "a", Repos: []string{glob}, Logins: []string{login}}).Normalize()
+	}
+	for length, fits := range map[int]bool{100: true, 101: false} {
+		name := strings.Repeat("a", length)
+		for i, err := range []error{
+			CheckRepo("repo", name+"/b"), CheckRepo("repo", "b/"+name), pull(name + "/b"), pull("b/" + name),
+			grant(name+"/*", "b"), grant("*/"+name, "b"), grant("*", name), grant("*", name+"[bot]"),
+		} {
+			if (err == nil) != fits {
+				t.Errorf("case %d with %d characters: %v", i, length, err)
+			}
+		}
+	}
+}

@@ -7,7 +7,11 @@ import (
 	"strings"
 )
 
-const repoExpr = `[\w.-]{1,100}/[\w.-]{1,100}`
+const repoExpr = `[\w.-]+/[\w.-]+`
+
+// maxGitHubName bounds a login, an owner and a repository's name. The patterns do not count it, since a counted repeat
+// is compiled as that many copies, at every start.
+const maxGitHubName = 100
 
 var (
 	pullPath   = regexp.MustCompile(`(?i)^/(` + repoExpr + `)/pulls?/(\d{1,9})(?:$|/|\.diff$|\.patch$)`)
@@ -41,8 +45,14 @@ func ParsePullURL(site, raw string) (repo string, number int, err error) {
 // CheckRepo refuses what is not OWNER/NAME.
 func CheckRepo(field, repo string) error {
 	owner, name, _ := strings.Cut(repo, "/")
-	if !repoName.MatchString(repo) || strings.Trim(owner, ".") == "" || strings.Trim(name, ".") == "" {
+	if overlong(repo) || !repoName.MatchString(repo) || strings.Trim(owner, ".") == "" || strings.Trim(name, ".") == "" {
 		return Invalidf(field, "must be OWNER/NAME, such as acme/shop")
 	}
 	return nil
+}
+
+// overlong reports whether either side of OWNER/NAME is longer than GitHub allows.
+func overlong(repo string) bool {
+	owner, name, _ := strings.Cut(repo, "/")
+	return max(len(owner), len(name)) > maxGitHubName
 }

@@ -47,11 +47,14 @@ func (c *Console) setCookie(v *visit, name, value string, life time.Duration) {
 	})
 }
 
-var pagePath = regexp.MustCompile(`^(/[\w-]+){1,2}(\?[\w%&=+.~*/:-]{0,1000})?$`)
+var pagePath = regexp.MustCompile(`^(/[\w-]+){1,2}(\?[\w%&=+.~*/:-]*)?$`)
+
+// maxPagePath keeps the cookie that carries a path within what browsers store.
+const maxPagePath = 1024
 
 // localPath is where to go after signing in: a page of the console, whatever was asked for.
 func localPath(path string) string {
-	if pagePath.MatchString(path) {
+	if len(path) <= maxPagePath && pagePath.MatchString(path) {
 		return path
 	}
 	return "/"

@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"path"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/conclave/conclave/internal/api"
@@ -50,21 +51,20 @@ var confirmations = map[string]string{
 	"resumed":    "Work has resumed.",
 }
 
-func (c *Console) parseTemplates() error {
+// findTemplates leaves the parsing of each page to its first visit: a server may never show it.
+func (c *Console) findTemplates() error {
 	functions := template.FuncMap{
 		"base": func() string { return c.base }, "static": c.staticURL, "markdown": markdown,
 		"ago":  func(at time.Time) string { return ago(c.Store.Now(), at) },
 		"iso":  func(at time.Time) string { return at.UTC().Format(time.RFC3339) },
 		"span": span, "dollars": dollars, "figure": figure, "short": thread.Short, "count": render.Count, "join": strings.Join,
 	}
-	c.templates = map[string]*template.Template{}
+	c.templates = map[string]func() (*template.Template, error){}
 	names, err := fs.Glob(embedded, "templates/*.html")
 	for _, name := range names {
-		parsed, err := template.New("layout.tmpl").Funcs(functions).ParseFS(embedded, "templates/*.tmpl", name)
-		if err != nil {
-			return fmt.Errorf("parse the console's templates: %w", err)
-		}
-		c.templates[strings.TrimSuffix(path.Base(name), ".html")] = parsed
+		c.templates[strings.TrimSuffix(path.Base(name), ".html")] = sync.OnceValues(func() (*template.Template, error) {
+			return template.New("layout.tmpl").Funcs(functions).ParseFS(embedded, "templates/*.tmpl", name)
+		})
 	}
 	return err
 }
@@ -79,7 +79,11 @@ func (c *Console) show(v *visit, p page) error {
 		p.Halts, p.Done = halts.Halts, confirmations[v.field("done")]
 	}
 	var body bytes.Buffer
-	if err := c.templates[p.template].Execute(&body, &p); err != nil {
+	layout, err := c.templates[p.template]()
+	if err == nil {
+		err = layout.Execute(&body, &p)
+	}
+	if err != nil {
 		return fmt.Errorf("lay out %s: %w", p.template, err)
 	}
 	v.w.Header().Set("Content-Type", "text/html; charset=utf-8")

@@ -70,3 +70,24 @@ func TestTimesReadPlainly(t *testing.T) {
 		}
 	}
 }
+
+func TestEveryTemplateParses(t *testing.T) {
+	t.Parallel()
+	c := &Console{}
+	if err := c.findTemplates(); err != nil || len(c.templates) == 0 {
+		t.Fatalf("%d templates, %v", len(c.templates), err)
+	}
+	for name, parse := range c.templates {
+		if _, err := parse(); err != nil {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+}
+
+func TestAnOverlongPathLeadsHome(t *testing.T) {
+	t.Parallel()
+	longest := "/threads?q=" + strings.Repeat("a", maxPagePath-len("/threads?q="))
+	if localPath(longest) != longest || localPath(longest+"a") != "/" {
+		t.Errorf("the limit is not at %d bytes", maxPagePath)
+	}
+}

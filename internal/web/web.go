@@ -47,7 +47,7 @@ type Console struct {
 	base      string // the public address's path, which a proxy takes off
 	secure    bool
 	origins   *http.CrossOriginProtection
-	templates map[string]*template.Template
+	templates map[string]func() (*template.Template, error)
 }
 
 // New makes a Console on the same parts as the API. Without a client id, nobody signs in with GitHub.
@@ -66,7 +66,7 @@ func New(calls *api.API, scores *scoreboard.Service, clientID, clientSecret stri
 	if err := c.origins.AddTrustedOrigin(public.Scheme + "://" + public.Host); err != nil { // a proxy may change Host
 		return nil, fmt.Errorf("trust the public address: %w", err)
 	}
-	return c, c.parseTemplates()
+	return c, c.findTemplates()
 }
 
 // Mount adds the console's routes, after the API's. A browser that strays gets a page, anybody else the API's answer.
