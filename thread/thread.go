@@ -6,8 +6,8 @@
 package thread
 
 import (
-	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -115,7 +115,9 @@ type Origin struct {
 }
 
 // ID names the thread of a pull request. It holds the repository's id, so that it survives a rename.
-func ID(repoID int64, number int) string { return fmt.Sprintf("%d-%d", repoID, number) }
+func ID(repoID int64, number int) string {
+	return strconv.FormatInt(repoID, 10) + "-" + strconv.Itoa(number)
+}
 
 // ID names the thread.
 func (t *Thread) ID() string { return ID(t.Pull.RepoID, t.Pull.Number) }

@@ -67,18 +67,23 @@ func (r request) entry(queue string) store.Entry {
 	if r.urgent {
 		class = urgentClass
 	}
-	fields := []string{class + stamp(r.due), stamp(r.asked), strconv.Itoa(r.attempt), r.tag, url.QueryEscape(r.group), r.key}
-	return store.Entry{Index: dueIndex(queue), Member: strings.Join(fields, " ")}
+	member := class + stamp(r.due) + " " + stamp(r.asked) + " " + strconv.Itoa(r.attempt) + " " + r.tag + " " + url.QueryEscape(r.group) + " " + r.key
+	return store.Entry{Index: dueIndex(queue), Member: member}
 }
 
 func parseMark(member string) (*mark, error) {
-	if f := strings.SplitN(member, " ", 6); len(f) == 6 && f[0] != "" {
+	var f [5]string
+	key, whole := member, false
+	for i := range f {
+		f[i], key, whole = strings.Cut(key, " ")
+	}
+	if whole && f[0] != "" {
 		due, err1 := strconv.ParseInt(f[0][1:], 16, 64)
 		asked, err2 := strconv.ParseInt(f[1], 16, 64)
 		attempt, err3 := strconv.Atoi(f[2])
 		group, err4 := url.QueryUnescape(f[4])
 		if err1 == nil && err2 == nil && err3 == nil && err4 == nil {
-			r := request{f[0][:1] == urgentClass, time.UnixMicro(due).UTC(), time.UnixMicro(asked).UTC(), attempt, f[3], group, f[5]}
+			r := request{f[0][:1] == urgentClass, time.UnixMicro(due).UTC(), time.UnixMicro(asked).UTC(), attempt, f[3], group, key}
 			return &mark{request: r, member: member, wake: r.due}, nil
 		}
 	}
@@ -93,4 +98,6 @@ func dueBy(t time.Time) string { return normalClass + stamp(t.Add(time.Microseco
 
 func nonce() string { return hex16(rand.Uint64()) } //nolint:gosec // unique, not secret
 
-func hex16(n uint64) string { return hex.EncodeToString(binary.BigEndian.AppendUint64(nil, n)) }
+func hex16(n uint64) string {
+	return hex.EncodeToString(binary.BigEndian.AppendUint64(make([]byte, 0, 8), n))
+}

@@ -27,10 +27,18 @@ type link struct {
 	Hash  string          `json:"hash"`
 }
 
-func linkKey(chain string, seq int) string { return fmt.Sprintf("%s/event/%08d", chain, seq) }
+func linkKey(chain string, seq int) string {
+	const padding = "00000000"
+	digits := strconv.Itoa(seq)
+	return chain + "/event/" + padding[min(len(digits), len(padding)):] + digits
+}
 
 func hash(chain string, seq int, prev string, event []byte) string {
-	sum := sha256.Sum256(append(fmt.Appendf(make([]byte, 0, len(event)+128), "%s\n%d\n%s\n", chain, seq, prev), event...))
+	text := make([]byte, 0, 1024) // on the stack
+	for _, line := range []string{chain, strconv.Itoa(seq), prev} {
+		text = append(append(text, line...), '\n')
+	}
+	sum := sha256.Sum256(append(text, event...))
 	return hex.EncodeToString(sum[:])
 }
 

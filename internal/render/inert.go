@@ -121,7 +121,10 @@ func Quote(text string) string {
 
 func oneLine(text string) string {
 	spaced := strings.Join(strings.Fields(text), " ") // first, since disarm drops some of the characters that part words
-	return strings.Join(strings.Fields(disarm(spaced)), " ")
+	if disarmed := disarm(spaced); disarmed != spaced {
+		return strings.Join(strings.Fields(disarmed), " ")
+	}
+	return spaced
 }
 
 // tickRun is the most backticks left in a row: GitHub's parser stops counting them at 80 in a span and 255 in a fence.

@@ -2,8 +2,10 @@ package store
 
 import (
 	"context"
-	"fmt"
+	"encoding/binary"
+	"encoding/hex"
 	"iter"
+	"strconv"
 	"time"
 )
 
@@ -43,13 +45,18 @@ func Prefixed(index, prefix string) Range {
 	return Range{Index: index, After: prefix, Before: prefix + "\x7f"}
 }
 
+const stampDigits = 14
+
 // Stamp is a time as text of a fixed width that sorts in order, for a member to start with.
-func Stamp(t time.Time) string { return fmt.Sprintf("%014x", t.UnixMicro()) }
+func Stamp(t time.Time) string {
+	micros := binary.BigEndian.AppendUint64(make([]byte, 0, 8), uint64(max(t.UnixMicro(), 0))) //nolint:gosec // not negative
+	return hex.EncodeToString(micros[len(micros)-stampDigits/2:])
+}
 
 // Unstamp reads the Stamp that a member starts with; the zero time if there is none.
 func Unstamp(member string) time.Time {
-	var micros int64
-	if _, err := fmt.Sscanf(member, "%14x", &micros); err != nil {
+	micros, err := strconv.ParseInt(member[:min(len(member), stampDigits)], 16, 64)
+	if err != nil {
 		return time.Time{}
 	}
 	return time.UnixMicro(micros).UTC()
