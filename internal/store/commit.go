@@ -31,8 +31,7 @@ type Put struct {
 	Value []byte
 }
 
-// ID is the version of every record that the commit puts. It also lets a store recognise a commit that its client
-// has sent twice.
+// ID is the version of every record that the commit puts.
 func (c *Commit) ID() Version {
 	for c.id == 0 {
 		c.id = Version(rand.Uint64()) //nolint:gosec // unique, not secret

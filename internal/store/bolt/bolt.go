@@ -41,10 +41,10 @@ type Store struct {
 	watchers store.Watchers
 	failing  atomic.Bool // a write has failed, and none has succeeded since
 
-	mu     sync.RWMutex // only the writer changes these
-	recent *layer
-	idle   chan *view     // nil during a checkpoint
-	sizes  map[string]int // of each index
+	mu      sync.RWMutex // only the writer changes these
+	recent  *layer
+	idle    chan *view // nil during a checkpoint
+	tallies tallies
 
 	queue   chan *request
 	stop    func()
@@ -76,7 +76,7 @@ func OpenWithClock(dir string, now func() time.Time) (*Store, error) {
 	if err != nil {
 		return nil, fmt.Errorf("open the store in %s: %w", dir, err)
 	}
-	s := &Store{db: db, log: log{full: fullLog}, now: now, recent: &layer{}, queue: make(chan *request, maxGroup), stopped: make(chan struct{})}
+	s := &Store{db: db, log: log{full: fullLog}, now: now, recent: newLayer(), queue: make(chan *request, maxGroup), stopped: make(chan struct{})}
 	checkpoints, err := s.load(dir)
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("open the store in %s: %w", dir, err), s.closeFiles())
@@ -126,7 +126,7 @@ func (s *Store) load(dir string) (checkpoints uint64, err error) {
 	if err := errors.Join(s.log.replay(checkpoints, s.recent), syncData(s.log.file), syncDir(dir)); err != nil {
 		return 0, err
 	}
-	s.sizes = v.indexSizes()
+	s.tallies = v.tally()
 	return checkpoints, nil
 }
 

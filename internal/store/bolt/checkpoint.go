@@ -36,7 +36,7 @@ func (w *writer) checkpoint() error {
 	s.log.restart(w.checkpoints)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.recent, s.idle = &layer{}, make(chan *view, idleViews)
+	s.recent, s.idle = newLayer(), make(chan *view, idleViews)
 	return nil
 }
 

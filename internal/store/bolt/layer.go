@@ -4,37 +4,57 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
+	"maps"
+	"slices"
 
 	"github.com/tidwall/btree"
 )
 
 // layer is changes that lie over what is below it. A nil value is a deletion.
-type layer [tables]btree.Map[string, []byte]
+//
+// Records and leases are only looked up, so they are hashed, and sorted when they are wanted in order.
+type layer struct {
+	hashed [tables]map[string][]byte
+	sorted [tables]btree.Map[string, []byte]
+}
+
+func newLayer() *layer { return &layer{hashed: [tables]map[string][]byte{records: {}, leases: {}}} }
+
+func (l *layer) get(t table, key string) (value []byte, changed bool) {
+	if l.hashed[t] == nil {
+		return l.sorted[t].Get(key)
+	}
+	value, changed = l.hashed[t][key]
+	return value, changed
+}
 
 // set records a change. An index entry is only ever set to what it was not, so a second change undoes the first, and
 // a job that comes and goes between two checkpoints leaves nothing to skip or to write.
 func (l *layer) set(t table, key string, value []byte) {
-	if _, again := l[t].Set(key, value); again && t == indexes {
-		l[t].Delete(key)
+	if l.hashed[t] != nil {
+		l.hashed[t][key] = value
+	} else if _, again := l.sorted[t].Set(key, value); again && t == indexes {
+		l.sorted[t].Delete(key)
 	}
 }
 
 // all yields each table's changes in key order.
 func (l *layer) all(yield func(t table, key string, value []byte)) {
 	for t := range tables {
-		l[t].Scan(func(key string, value []byte) bool {
+		for _, key := range slices.Sorted(maps.Keys(l.hashed[t])) {
+			yield(t, key, l.hashed[t][key])
+		}
+		l.sorted[t].Scan(func(key string, value []byte) bool {
 			yield(t, key, value)
 			return true
 		})
 	}
 }
 
-// clone is quick: the two share their memory until one changes it.
-func (l *layer) clone() *layer {
+// sortedCopy shares no values with the layer, and all its tables can be scanned.
+func (l *layer) sortedCopy() *layer {
 	var copied layer
-	for t := range tables {
-		copied[t] = *l[t].Copy()
-	}
+	l.all(func(t table, key string, value []byte) { copied.sorted[t].Load(key, bytes.Clone(value)) })
 	return &copied
 }
 
@@ -47,17 +67,29 @@ type change struct {
 
 const deleted = 0x80
 
-// appendTo writes the table, flagged if the key is deleted, and then the key and the value, each after its length.
-func (c change) appendTo(out []byte) []byte {
-	kind := byte(c.table)
-	if c.value == nil {
+// appendChange writes the table, flagged if the key is deleted, and then the key and the value, each after its length.
+// The value comes in parts, and without any the key is deleted. The change that is returned points into out.
+func appendChange(out []byte, t table, key string, parts ...[]byte) ([]byte, change) {
+	kind, size := byte(t), 0
+	if len(parts) == 0 {
 		kind |= deleted
 	}
-	out = append(binary.BigEndian.AppendUint32(append(out, kind), uint32(len(c.key))), c.key...) //nolint:gosec // validated
-	return append(binary.BigEndian.AppendUint32(out, uint32(len(c.value))), c.value...)          //nolint:gosec // a frame is bounded
+	for _, part := range parts {
+		size += len(part)
+	}
+	out = append(binary.BigEndian.AppendUint32(append(out, kind), uint32(len(key))), key...) //nolint:gosec // validated
+	out = binary.BigEndian.AppendUint32(out, uint32(size))                                   //nolint:gosec // a frame is bounded
+	c := change{table: t, key: key}
+	for _, part := range parts {
+		out = append(out, part...)
+	}
+	if len(parts) > 0 {
+		c.value = out[len(out)-size:]
+	}
+	return out, c
 }
 
-// replay sets the changes of one frame.
+// replay sets the changes of one frame, whose memory it keeps.
 func (l *layer) replay(frame []byte) error {
 	for len(frame) > 0 {
 		t := table(frame[0] &^ deleted)
@@ -69,7 +101,7 @@ func (l *layer) replay(frame []byte) error {
 		if frame[0]&deleted != 0 {
 			value = nil
 		}
-		l.set(t, string(key), bytes.Clone(value))
+		l.set(t, string(key), value)
 		frame = rest
 	}
 	return nil

@@ -3,6 +3,7 @@ package bolt
 import (
 	"bytes"
 	"context"
+	"errors"
 
 	"github.com/conclave/conclave/internal/store"
 	"github.com/conclave/conclave/turnlock"
@@ -78,7 +79,7 @@ func (s *Store) Range(ctx context.Context, r store.Range) (members []string, err
 
 // Count implements [store.Store].
 func (s *Store) Count(ctx context.Context, index string) (n int, err error) {
-	err = s.read(ctx, func(*view) { n = s.sizes[index] })
+	err = s.read(ctx, func(*view) { n = s.tallies.size(index) })
 	return n, err
 }
 
@@ -99,10 +100,10 @@ func (s *Store) ReadFeed(ctx context.Context, after uint64, limit int) (page sto
 
 // Export implements [store.Store].
 func (s *Store) Export(ctx context.Context, record func(string, []byte) error, entry func(store.Entry) error) error {
-	s.mu.Lock()
+	s.mu.RLock()
 	v, err := s.borrow()
-	recent := s.recent.clone()
-	s.mu.Unlock()
+	recent := s.recent.sortedCopy()
+	s.mu.RUnlock()
 	if err != nil {
 		return err
 	}
@@ -123,13 +124,10 @@ func (s *Store) Export(ctx context.Context, record func(string, []byte) error, e
 }
 
 // Empty implements [store.Store].
-func (s *Store) Empty(ctx context.Context) (empty bool, err error) {
-	err = s.read(ctx, func(v *view) {
-		empty = len(s.sizes) == 0
-		v.scan(records, span{}, func(string, []byte) bool {
-			empty = false
-			return false
-		})
-	})
-	return empty, err
+func (s *Store) Empty(ctx context.Context) (bool, error) {
+	err := s.Export(ctx, func(string, []byte) error { return store.ErrNotEmpty }, func(store.Entry) error { return store.ErrNotEmpty })
+	if errors.Is(err, store.ErrNotEmpty) {
+		return false, nil
+	}
+	return err == nil, err
 }

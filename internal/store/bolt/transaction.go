@@ -2,6 +2,7 @@ package bolt
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/conclave/conclave/internal/store"
@@ -15,17 +16,20 @@ const keptKeys = 2048
 // they are durable.
 type transaction struct {
 	below   *view
+	tallies tallies
 	now     time.Time
+	frame   []byte // the changes, as the log will hold them
 	fed     uint64 // the feed's last position, once it is needed
 	changes []change
 	staged  [tables]map[string][]byte
 	pending map[string]turnlock.Lease // the locks that the commit just admitted will change
 }
 
-// begin empties the transaction, and keeps its memory.
-func (t *transaction) begin(below *view, now time.Time) {
+// begin empties the transaction, and keeps its memory. Its frame goes into room, as far as that reaches.
+func (t *transaction) begin(below *view, room []byte, now time.Time) {
 	clear(t.changes)
 	t.below, t.now, t.fed, t.changes = below, now, 0, t.changes[:0]
+	t.frame = slices.Grow(room[:0], frameHeader)[:frameHeader]
 	for i, staged := range t.staged {
 		if staged == nil || len(staged) > keptKeys {
 			t.staged[i] = map[string][]byte{}
@@ -42,9 +46,22 @@ func (t *transaction) get(in table, key string) []byte {
 	return t.below.get(in, key)
 }
 
-func (t *transaction) set(in table, key string, value []byte) {
-	t.staged[in][key] = value
-	t.changes = append(t.changes, change{in, key, value})
+// set stages a value that is made of these parts, or without any a deletion.
+func (t *transaction) set(in table, key string, parts ...[]byte) {
+	var c change
+	t.frame, c = appendChange(t.frame, in, key, parts...)
+	if t.changes = append(t.changes, c); in != feed {
+		t.staged[in][key] = c.value
+	}
+}
+
+// has spares the search for a member that sorts after all others, as one that starts with the time mostly does.
+func (t *transaction) has(e store.Entry, key string) bool {
+	if value, changed := t.staged[indexes][key]; changed {
+		return value != nil
+	}
+	tally := t.tallies[e.Index]
+	return tally != nil && e.Member <= tally.highest && t.below.get(indexes, key) != nil
 }
 
 // admit tests c's checks and locks. It writes nothing, so a refusal leaves nothing to undo.
@@ -77,22 +94,23 @@ func (t *transaction) apply(c *store.Commit, id store.Version) {
 		if lease.Live(t.now) {
 			t.set(leases, key, encodeLease(lease))
 		} else {
-			t.set(leases, key, nil)
+			t.set(leases, key)
 		}
 	}
+	version := numbered(uint64(id), nil)
 	for _, put := range c.Puts {
-		t.set(records, put.Key, numbered(uint64(id), put.Value))
+		t.set(records, put.Key, version, put.Value)
 	}
 	for _, key := range c.Deletes {
-		t.set(records, key, nil)
+		t.set(records, key)
 	}
 	for _, e := range c.Removes {
-		if key := entryKey(e.Index, e.Member); t.get(indexes, key) != nil {
-			t.set(indexes, key, nil)
+		if key := entryKey(e.Index, e.Member); t.has(e, key) {
+			t.set(indexes, key)
 		}
 	}
 	for _, e := range c.Adds {
-		if key := entryKey(e.Index, e.Member); t.get(indexes, key) == nil {
+		if key := entryKey(e.Index, e.Member); !t.has(e, key) {
 			t.set(indexes, key, []byte{})
 		}
 	}
@@ -101,6 +119,6 @@ func (t *transaction) apply(c *store.Commit, id store.Version) {
 			t.fed = t.below.feedEnd()
 		}
 		t.fed++
-		t.changes = append(t.changes, change{feed, feedKey(t.fed), append([]byte{}, value...)})
+		t.set(feed, feedKey(t.fed), value)
 	}
 }

@@ -1,10 +1,6 @@
 package bolt
 
-import (
-	"bytes"
-
-	"go.etcd.io/bbolt"
-)
+import "go.etcd.io/bbolt"
 
 // view is the store at one instant: the recent changes over the file. What is taken from it must be copied.
 type view struct {
@@ -61,7 +57,7 @@ func (v *view) close() { _ = v.tx.Rollback() } // fails only on a transaction th
 
 // get is nil for an absent key.
 func (v *view) get(t table, key string) []byte {
-	if value, changed := v.recent[t].Get(key); changed {
+	if value, changed := v.recent.get(t, key); changed {
 		return value
 	}
 	v.key = append(v.key[:0], key...)
@@ -79,9 +75,9 @@ type span struct {
 
 func (s span) has(key string) bool { return s.low <= key && (s.high == "" || key < s.high) }
 
-// scan yields a span of a table in order, until yield returns false.
+// scan yields a span of a sorted table in order, until yield returns false.
 func (v *view) scan(t table, s span, yield func(key string, value []byte) bool) {
-	cursor, changes := v.cursor(t), v.recent[t].Iter()
+	cursor, changes := v.cursor(t), v.recent.sorted[t].Iter()
 	var filed, filedValue []byte
 	var changed bool
 	nextFiled, nextChange := cursor.Next, changes.Next
@@ -119,36 +115,9 @@ func (v *view) scan(t table, s span, yield func(key string, value []byte) bool) 
 	}
 }
 
-// indexSizes counts each index's members.
-func (v *view) indexSizes() map[string]int {
-	sizes, cursor := map[string]int{}, v.cursor(indexes)
-	for key, _ := cursor.First(); key != nil; {
-		prefix, n := key[:bytes.IndexByte(key, 0)+1], 0
-		for ; bytes.HasPrefix(key, prefix); key, _ = cursor.Next() {
-			n++
-		}
-		sizes[string(prefix[:len(prefix)-1])] = n
-	}
-	v.recent[indexes].Scan(func(key string, value []byte) bool {
-		count(sizes, key, value)
-		return true
-	})
-	return sizes
-}
-
-// count takes in one change to an index.
-func count(sizes map[string]int, key string, value []byte) {
-	index := decodeEntry(key).Index
-	if value != nil {
-		sizes[index]++
-	} else if sizes[index]--; sizes[index] == 0 {
-		delete(sizes, index)
-	}
-}
-
 // feedEnd is the feed's last position.
 func (v *view) feedEnd() uint64 {
-	if key, _, fed := v.recent[feed].Max(); fed {
+	if key, _, fed := v.recent.sorted[feed].Max(); fed {
 		return number([]byte(key))
 	}
 	key, _ := v.cursor(feed).Last()

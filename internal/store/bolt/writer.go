@@ -1,25 +1,19 @@
 package bolt
 
 import (
-	"slices"
-
 	"github.com/conclave/conclave/internal/store"
 	"github.com/conclave/conclave/turnlock"
 )
 
-const (
-	maxGroup  = 256     // commits in one frame
-	keptFrame = 1 << 20 // the memory of a longer frame is not used again
-	recentIDs = 1 << 14 // commits remembered, at least, so that a repeat writes nothing
-)
+// maxGroup is the most commits in one frame.
+const maxGroup = 256
 
 // request is a commit that waits for the writer.
 type request struct {
-	commit  *store.Commit
-	id      store.Version
-	applied bool
-	err     error
-	done    chan struct{}
+	commit *store.Commit
+	id     store.Version
+	err    error
+	done   chan struct{}
 }
 
 // writer is the state of the one goroutine that writes.
@@ -27,14 +21,13 @@ type writer struct {
 	store       *Store
 	checkpoints uint64
 	transaction transaction
-	frame       []byte
-	seen, older map[store.Version]struct{}
+	mirror      []byte // of the log; the recent values lie here, so a checkpoint frees it for the next
 }
 
 func newWriter(s *Store, checkpoints uint64) *writer {
 	return &writer{
-		store: s, checkpoints: checkpoints, seen: map[store.Version]struct{}{},
-		transaction: transaction{pending: map[string]turnlock.Lease{}},
+		store: s, checkpoints: checkpoints, mirror: make([]byte, fullLog),
+		transaction: transaction{tallies: s.tallies, pending: map[string]turnlock.Lease{}},
 	}
 }
 
@@ -57,18 +50,12 @@ func (w *writer) run(closing <-chan struct{}) {
 }
 
 func (w *writer) serve(group []*request) {
-	if len(w.seen) >= recentIDs {
-		w.older, w.seen = w.seen, make(map[store.Version]struct{}, recentIDs)
-	}
 	failure := w.write(group)
 	for _, r := range group {
 		switch {
 		case failure != nil: // refusals too, since they may rest on a commit that is now undone
 			r.err = unavailable(failure)
-			if r.applied {
-				delete(w.seen, r.id)
-			}
-		case r.applied:
+		case r.err == nil:
 			if change, heard := r.commit.Change(); heard {
 				change.Local = true
 				w.store.watchers.Tell(change)
@@ -92,21 +79,14 @@ func (w *writer) write(group []*request) (err error) {
 	if err := w.stage(group); err != nil || len(t.changes) == 0 {
 		return err
 	}
-	frame := slices.Grow(w.frame, frameHeader)[:frameHeader]
-	for _, c := range t.changes {
-		frame = c.appendTo(frame)
-	}
-	if cap(frame) <= keptFrame {
-		w.frame = frame[:0]
-	}
-	if err := s.log.append(frame); err != nil {
+	if err := s.log.append(t.frame); err != nil {
 		return err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, c := range t.changes {
 		if s.recent.set(c.table, c.key, c.value); c.table == indexes {
-			count(s.sizes, c.key, c.value)
+			s.tallies.count(c.key, c.value)
 		}
 	}
 	return nil
@@ -119,15 +99,10 @@ func (w *writer) stage(group []*request) error {
 	}
 	defer w.store.giveBack(below)
 	t := &w.transaction
-	t.begin(below, w.store.Now())
+	t.begin(below, w.mirror[w.store.log.end:], w.store.Now())
 	for _, r := range group {
-		_, seen := w.seen[r.id]
-		if _, older := w.older[r.id]; seen || older {
-			continue
-		}
 		if r.err = t.admit(r.commit); r.err == nil {
 			t.apply(r.commit, r.id)
-			r.applied, w.seen[r.id] = true, struct{}{}
 		}
 	}
 	return nil

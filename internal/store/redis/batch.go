@@ -10,7 +10,7 @@ import (
 
 // A batch takes no more calls once it has reached either bound, so that it does not hold Redis up for long.
 const (
-	maxBatchSize  = 256     // calls, or keys to get; commit.lua unpacks that many ids at once
+	maxBatchSize  = 256     // calls, or keys to get
 	maxBatchBytes = 1 << 20 // of commits
 )
 
@@ -22,7 +22,7 @@ type batch struct {
 	overtaken   int // by how many batches of reads
 
 	commits []*commit // run by one script
-	results *goredis.IntSliceCmd
+	results *goredis.StringCmd
 
 	mget   []any // one command for every Get
 	values *goredis.StringSliceCmd

@@ -3,6 +3,7 @@ package redis
 import (
 	"context"
 	_ "embed"
+	"encoding/binary"
 	"fmt"
 
 	"github.com/conclave/conclave/internal/store"
@@ -27,7 +28,7 @@ func (s *Store) Commit(ctx context.Context, c *store.Commit) error {
 	if err != nil {
 		return err
 	}
-	return refusal(c, int(b.results.Val()[place]))
+	return refusal(c, int(binary.BigEndian.Uint32([]byte(b.results.Val()[4*place:][:4]))))
 }
 
 // refusal is the error for the step, counted from 1, that refused c.
@@ -37,8 +38,6 @@ func refusal(c *store.Commit, step int) error {
 		return nil
 	case step <= len(c.Checks):
 		return fmt.Errorf("%s: %w", c.Checks[step-1].Key, store.ErrConflict)
-	case step > len(c.Checks)+len(c.Locks):
-		return fmt.Errorf("commit %d was changed and sent again", c.ID())
 	}
 	op := c.Locks[step-len(c.Checks)-1]
 	if op.Action == turnlock.ActionAcquire {

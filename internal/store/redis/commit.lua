@@ -2,12 +2,13 @@
 -- Applies commits in order, each whole or not at all. The first line has Redis refuse the script before it starts when
 -- it is out of memory, cannot persist or is a replica, so that no write can fail halfway.
 --
--- KEYS[1]  the results of recent commits, by id, in case one is sent again   ARGV[1]  seconds to keep them
--- KEYS[2]  the results from before those                                     ARGV[2]  the number of commits
--- KEYS[3]  the set of exports under way, each the name of a hash             ARGV[3]  the watchers' channel
--- KEYS[4]  the id of the last commit that watchers were told of              ARGV[4]  how a notice to them begins
--- KEYS[5]  the feed's last position                                          ARGV[5]  how many entries the feed keeps
--- KEYS[6]  absent, so that a Cluster refuses the script while it moves keys  ARGV[6]  ''
+-- KEYS[1]  this run's result, kept in case the client sends it again         ARGV[1]  seconds to keep it
+-- KEYS[2]  the set of exports under way, each the name of a hash             ARGV[2]  this run's id
+-- KEYS[3]  the id of the last run that watchers were told of                 ARGV[3]  the watchers' channel
+-- KEYS[4]  the feed's last position                                          ARGV[4]  how a notice to them begins
+-- KEYS[5]  the feed                                                          ARGV[5]  how many entries the feed keeps
+-- KEYS[6]  absent, so that a Cluster refuses the script while it moves keys  ARGV[6]  six numbers for each commit: after
+--                                                                                     how many steps each kind ends
 --
 -- Then come the steps of each commit, a key and the operand of the same number, in this order:
 --   checks   a record   the version that it must have, or '' for none
@@ -16,24 +17,26 @@
 --   removes  an index   a member
 --   adds     an index   a member
 --   feeds    the feed   a value
--- ARGV ends with the commits' ids, then two strings for each: after how many of its steps each of the six kinds ends,
--- and what watchers are to hear of it, or '' for nothing.
+-- ARGV ends with a string for each commit: what watchers are to hear of it, or '' for nothing.
 --
--- Returns for each commit 0 if it was applied, or the number, from 1, of the step that refused it.
+-- Returns a number for each commit: 0 if it was applied, or that of the step, from 1, that refused it. Every number
+-- here takes 4 bytes, big-endian.
 local call, KEYS, ARGV = redis.call, KEYS, ARGV
-local commits, ids = tonumber(ARGV[2]), #KEYS
+local answered = call('GET', KEYS[1])
+if answered then return answered end
 
 -- What the commits write waits here, so that they share a few commands. Only locks are written at once.
-local versions, records, indexes, feed, feedKey = {}, {}, {}, {}, nil
-local notice, head = {'', '', ARGV[4]}, nil -- its first two parts are the links of the chain
+local versions, records, indexes, feed = {}, {}, {}, {}
+local notice = {'', ARGV[2], ARGV[4]} -- its first two parts are the links of the chain
 
 -- Tests the steps after at. Returns the number of the one that refuses, or else moves the locks and returns 0.
 local function admit(at, checks, locks)
   for step = 1, checks do
     local key = KEYS[at + step]
-    versions[key] = versions[key] or call('GETRANGE', key, '0', '7')
+    versions[key] = records[key] and records[key]:sub(1, 8) or versions[key] or call('GETRANGE', key, '0', '7')
     if versions[key] ~= ARGV[at + step] then return step end
   end
+  if locks == checks then return 0 end
   local holders, moves = {}, {}
   for step = checks + 1, locks do
     local key, action, ttl, rest = KEYS[at + step], struct.unpack('ss', ARGV[at + step])
@@ -54,30 +57,23 @@ local function admit(at, checks, locks)
   return 0
 end
 
-local recent = call('HMGET', KEYS[1], unpack(ARGV, ids + 1, ids + commits))
-local older = call('HMGET', KEYS[2], unpack(ARGV, ids + 1, ids + commits))
-local results, fresh, at = {}, {}, 6
-for n = 1, commits do
-  local id, ends, change = ARGV[ids + n], ARGV[ids + commits + 2 * n - 1], ARGV[ids + commits + 2 * n]
-  local checks, locks, writes, removes, adds, feeds = struct.unpack('>I4I4I4I4I4I4', ends)
-  local result = recent[n] or older[n] or fresh[id]
-  if not result then
-    result = admit(at, checks, locks)
-    fresh[id] = result
-    if result == 0 then
-      for i = at + locks + 1, at + writes do
-        records[KEYS[i]], versions[KEYS[i]] = ARGV[i], ARGV[i] == '' and '' or id
-      end
-      for i = at + writes + 1, at + adds do
-        indexes[KEYS[i]] = indexes[KEYS[i]] or {}
-        indexes[KEYS[i]][ARGV[i]] = i > at + removes
-      end
-      for i = at + adds + 1, at + feeds do feedKey, feed[#feed + 1] = KEYS[i], ARGV[i] end
-      if change ~= '' then head, notice[#notice + 1] = id, change end
+local results, at, last = {}, 6, #KEYS
+for n = 1, #ARGV - last do
+  local checks, locks, writes, removes, adds, feeds = struct.unpack('>I4I4I4I4I4I4', ARGV[6], 24 * n - 23)
+  local refusal = admit(at, checks, locks)
+  if refusal == 0 then
+    for i = at + locks + 1, at + writes do records[KEYS[i]] = ARGV[i] end
+    for i = at + writes + 1, at + adds do
+      local members = indexes[KEYS[i]] or {}
+      indexes[KEYS[i]], members[ARGV[i]] = members, i > at + removes
     end
+    for i = at + adds + 1, at + feeds do feed[#feed + 1] = ARGV[i] end
+    if ARGV[last + n] ~= '' then notice[#notice + 1] = ARGV[last + n] end
   end
-  results[n], at = tonumber(result), at + feeds
+  results[n], at = refusal == 0 and '\0\0\0\0' or struct.pack('>I4', refusal), at + feeds
 end
+results = table.concat(results)
+call('SET', KEYS[1], results, 'EX', ARGV[1])
 
 -- Runs a command, on a key if one is given, with all the words, in as many calls as Lua's stack makes it take.
 local function spread(command, key, words)
@@ -87,18 +83,10 @@ local function spread(command, key, words)
   end
 end
 
-local outcomes = {}
-for id, result in pairs(fresh) do
-  outcomes[#outcomes + 1] = id
-  outcomes[#outcomes + 1] = result == 0 and '0' or result -- Redis is slow to print a number
-end
-spread('HSET', KEYS[1], outcomes)
-call('EXPIRE', KEYS[1], ARGV[1])
-
 -- An export keeps each record and member as it was when the export began: '' if it was not there.
-for _, export in ipairs(call('SMEMBERS', KEYS[3])) do
+for _, export in ipairs(call('SMEMBERS', KEYS[2])) do
   if call('EXISTS', export) == 0 then
-    call('SREM', KEYS[3], export)
+    call('SREM', KEYS[2], export)
   else
     for key in pairs(records) do call('HSETNX', export, key, call('GET', key) or '') end
     for key, members in pairs(indexes) do
@@ -125,13 +113,13 @@ for key, members in pairs(indexes) do
   spread('ZREM', key, removes)
 end
 
-if feedKey then
-  spread('RPUSH', feedKey, feed)
-  if call('INCRBY', KEYS[5], #feed) > tonumber(ARGV[5]) then call('LTRIM', feedKey, '-' .. ARGV[5], '-1') end
+if #feed > 0 then
+  spread('RPUSH', KEYS[5], feed)
+  if call('INCRBY', KEYS[4], #feed) > tonumber(ARGV[5]) then call('LTRIM', KEYS[5], '-' .. ARGV[5], '-1') end
 end
 
-if head then
-  notice[1], notice[2] = call('SET', KEYS[4], head, 'GET') or '00000000', head
+if #notice > 3 then
+  notice[1] = call('SET', KEYS[3], ARGV[2], 'GET') or '00000000'
   call('PUBLISH', ARGV[3], table.concat(notice))
 end
 return results

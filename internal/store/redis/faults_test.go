@@ -90,17 +90,36 @@ func TestBrokenChainOfNoticesIsMissed(t *testing.T) {
 	}
 }
 
-func TestResentRefusalStaysRefused(t *testing.T) {
+func TestAResentCommitGetsItsFirstAnswerAndWritesNothing(t *testing.T) {
 	t.Parallel()
-	s := storetest.Redis(t)
-	ok(t, s.Commit(t.Context(), announce("a")))
-	c := announce("b")
-	c.Expect("a", 0)
-	for range 2 {
-		if err := s.Commit(t.Context(), c); !errors.Is(err, store.ErrConflict) {
-			t.Errorf("got %v, want ErrConflict", err)
-		}
-		ok(t, s.Commit(t.Context(), &store.Commit{Deletes: []string{"a"}}))
+	for name, first := range map[string]error{"applied": nil, "refused": store.ErrConflict} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			ctx, server := t.Context(), storetest.StartRedis(t)
+			direct := storetest.OpenRedis(t, server.URL)
+			if first != nil {
+				ok(t, direct.Commit(ctx, announce("a")))
+			}
+			var lost atomic.Bool
+			cutOff := storetest.OpenRedis(t, relay(t, server, func(client net.Conn, reply string) bool {
+				if !strings.HasPrefix(reply, "$4\r\n\x00") || lost.Swap(true) {
+					return true
+				}
+				// Run again after this, the commit would go through.
+				if err := errors.Join(direct.Commit(ctx, &store.Commit{Deletes: []string{"a"}}), client.Close()); err != nil {
+					t.Error(err)
+				}
+				return false
+			}))
+			c := announce("a")
+			c.Expect("a", 0)
+			if err := cutOff.Commit(ctx, c); !errors.Is(err, first) || !lost.Load() {
+				t.Errorf("got %v, want %v; the answer was lost: %t", err, first, lost.Load())
+			}
+			if record, err := direct.Refresh(ctx, "a", 0); err != nil || record.Version != 0 {
+				t.Errorf("it ran again: %v, %v", record, err)
+			}
+		})
 	}
 }
 

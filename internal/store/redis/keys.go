@@ -10,15 +10,15 @@ import (
 const (
 	prefix = "{conclave}:"
 
-	recordPrefix  = prefix + "r:" // string: version, value
-	indexPrefix   = prefix + "i:" // sorted set, every score 0
-	leasePrefix   = prefix + "l:" // string: the holder's token, expiring with the lease
-	resultsPrefix = prefix + "c:" // hash: how the commits of a few seconds ended, by id
-	exportPrefix  = prefix + "x:" // hash: what has changed since an export began, as it was then
+	recordPrefix = prefix + "r:" // string: version, value
+	indexPrefix  = prefix + "i:" // sorted set, every score 0
+	leasePrefix  = prefix + "l:" // string: the holder's token, expiring with the lease
+	resultPrefix = prefix + "c:" // string: how a recent run of commit.lua ended
+	exportPrefix = prefix + "x:" // hash: what has changed since an export began, as it was then
 
 	feedKey     = prefix + "feed"      // list
 	feedLastKey = prefix + "feed-last" // string: the position of the list's last entry
-	headKey     = prefix + "head"      // string: the last commit that watchers were told of
+	headKey     = prefix + "head"      // string: the last run of commit.lua that watchers were told of
 	exportsKey  = prefix + "exports"   // set of export keys
 	pingKey     = prefix + "ping"
 	absentKey   = prefix + "absent" // never written

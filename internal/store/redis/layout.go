@@ -2,18 +2,15 @@ package redis
 
 import (
 	"encoding/binary"
+	"math/rand/v2"
 	"strconv"
 
 	"github.com/conclave/conclave/internal/store"
 	"github.com/conclave/conclave/turnlock"
 )
 
-// Results are kept in one hash for each span of time, and a commit is looked for in the latest two. The client's own
-// resend names the same two, however late it arrives. Both figures are seconds.
-const (
-	resultSpan = 15
-	resultLife = 60
-)
+// resultLife is the seconds for which a run's result is kept: far longer than the client goes on sending it.
+const resultLife = 60
 
 var lockActions = [...]string{
 	turnlock.ActionAcquire: "acquire",
@@ -25,21 +22,21 @@ var lockActions = [...]string{
 
 // commit is a [store.Commit] as the head of commit.lua describes it.
 type commit struct {
-	id, ends, news string
-	steps          []step
-	bytes          int
+	ends  [6]int
+	news  string
+	steps []step
+	bytes int
 }
 
 type step struct{ key, operand string }
 
 func layOut(c *store.Commit) *commit {
-	counts := [...]int{len(c.Checks), len(c.Locks), len(c.Puts) + len(c.Deletes), len(c.Removes), len(c.Adds), len(c.Feed)}
-	ends, steps := make([]byte, 0, 4*len(counts)), 0
-	for _, count := range counts {
+	out, id, steps := &commit{}, encodeID(c.ID()), 0
+	for kind, count := range [...]int{len(c.Checks), len(c.Locks), len(c.Puts) + len(c.Deletes), len(c.Removes), len(c.Adds), len(c.Feed)} {
 		steps += count
-		ends = binary.BigEndian.AppendUint32(ends, uint32(steps)) //nolint:gosec // far fewer fit in memory
+		out.ends[kind] = steps
 	}
-	out := &commit{id: encodeID(c.ID()), ends: string(ends), steps: make([]step, 0, steps)}
+	out.steps = make([]step, 0, steps)
 	if change, heard := c.Change(); heard {
 		out.news = encodeChange(change)
 	}
@@ -54,7 +51,7 @@ func layOut(c *store.Commit) *commit {
 		add(leasePrefix+op.Key, lockActions[op.Action]+"\x00"+strconv.FormatInt(milliseconds, 10)+"\x00"+op.Token)
 	}
 	for _, put := range c.Puts {
-		add(recordPrefix+put.Key, out.id+string(put.Value))
+		add(recordPrefix+put.Key, id+string(put.Value))
 	}
 	for _, key := range c.Deletes {
 		add(recordPrefix+key, "")
@@ -74,31 +71,29 @@ func layOut(c *store.Commit) *commit {
 // commitWords is the command that runs commit.lua on the commits. It points to their strings, since a pointer goes into
 // an interface without an allocation.
 func (s *Store) commitWords(commits []*commit) []any {
-	keys := 6
+	keys, ends := 6, make([]byte, 0, 24*len(commits))
 	for _, c := range commits {
 		keys += len(c.steps)
+		for _, end := range c.ends {
+			ends = binary.BigEndian.AppendUint32(ends, uint32(end)) //nolint:gosec // far fewer fit in memory
+		}
 	}
-	span := s.Now().Unix() / resultSpan
-	words := append(make([]any, 0, 3+2*keys+3*len(commits)), "evalsha", commitScript.digest, keys,
-		resultsKey(span), resultsKey(span-1), exportsKey, headKey, feedLastKey, absentKey)
+	run := rand.Uint64() | 1 //nolint:gosec // unique, not secret
+	words := append(make([]any, 0, 3+2*keys+len(commits)), "evalsha", commitScript.digest, keys,
+		resultPrefix+strconv.FormatUint(run, 36), exportsKey, headKey, feedLastKey, feedKey, absentKey)
 	for _, c := range commits {
 		for i := range c.steps {
 			words = append(words, &c.steps[i].key)
 		}
 	}
-	words = append(words, resultLife, len(commits), s.watch.channel, s.watch.origin+string(kindChanges), store.FeedLength, "")
+	words = append(words, resultLife, encodeID(run), s.watch.channel, s.watch.origin+string(kindChanges), store.FeedLength, ends)
 	for _, c := range commits {
 		for i := range c.steps {
 			words = append(words, &c.steps[i].operand)
 		}
 	}
 	for _, c := range commits {
-		words = append(words, &c.id)
-	}
-	for _, c := range commits {
-		words = append(words, &c.ends, &c.news)
+		words = append(words, &c.news)
 	}
 	return words
 }
-
-func resultsKey(span int64) string { return resultsPrefix + strconv.FormatInt(span, 10) }

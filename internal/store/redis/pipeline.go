@@ -127,7 +127,7 @@ func (p *pipeline) send(ctx context.Context, commits, reads *batch) error {
 	defer cancel()
 	pipe := p.client.Pipeline() // which only queues, until Exec
 	if commits != nil {         // first, since the client judges by the first answer whether to try again
-		commits.results = goredis.NewIntSliceCmd(ctx, p.commitWords(commits.commits)...)
+		commits.results = goredis.NewStringCmd(ctx, p.commitWords(commits.commits)...)
 		_ = pipe.Process(ctx, commits.results)
 	}
 	if reads != nil {
@@ -135,7 +135,7 @@ func (p *pipeline) send(ctx context.Context, commits, reads *batch) error {
 	}
 	_, err := pipe.Exec(ctx)
 	if commits != nil && lacksScript(err) && lacksScript(commits.results.Err()) {
-		commits.results = goredis.NewIntSliceCmd(ctx, commitScript.bySource(commits.results.Args())...)
+		commits.results = goredis.NewStringCmd(ctx, commitScript.bySource(commits.results.Args())...)
 		err = p.client.Process(ctx, commits.results)
 	}
 	if err != nil && !isReply(err) {

@@ -69,13 +69,6 @@ func crowdedCommitsSeeEachOther(f fixture) {
 	f.equal("record, entry and lock", []bool{f.get("a")[0].Version != 0, f.count("i") == 1, f.lease("a").Token != ""}, []bool{on, on, on})
 }
 
-func crowdedResendsAreAppliedOnce(f fixture) {
-	c := store.Commit{Checks: []store.Check{{Key: "a"}}, Puts: put("a", "1"), Feed: feedOf("x")}
-	c.ID()
-	f.race(50, func(int) error { return f.s.Commit(f.ctx, &c) })
-	f.equal("feed length", f.feed(0, 0).Last, uint64(1))
-}
-
 func crowdedReadsAreNeverStale(f fixture) {
 	const writers, readersEach, rounds = 4, 4, 25
 	f.race(writers, func(writer int) error {

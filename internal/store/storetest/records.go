@@ -118,18 +118,6 @@ func cancelledCallWritesNothing(f fixture) {
 	})
 }
 
-func resendIsAppliedOnce(f fixture) {
-	heard := Listen(f, f.s)
-	c := everything()
-	c.Expect("new", 0)
-	must(f, f.s.Commit(f.ctx, &c))
-	later := f.commit(store.Commit{Puts: put("new", "2")})
-	must(f, f.s.Commit(f.ctx, &c))
-	f.equal("record", f.get("new")[0], store.Record{Value: []byte("2"), Version: later})
-	f.equal("feed length", f.feed(0, 0).Last, uint64(1))
-	f.equal("changes heard", len(heard()), 1)
-}
-
 func racingWritersLoseNothing(f fixture) {
 	const writers, each = 8, 10
 	f.race(writers, func(int) error {
