@@ -35,6 +35,7 @@ type Job struct {
 	token   string          // set once the lease may be ours
 	held    context.Context //nolint:containedctx // lives exactly as long as the lease
 	letGo   context.CancelCauseFunc
+	renewal *time.Timer // starts the renewer, which most jobs are too short to need
 	renewer sync.WaitGroup
 }
 
@@ -73,7 +74,11 @@ func (j *Job) Hold(ctx context.Context, c *store.Commit) (context.Context, error
 		return ctx, fmt.Errorf("hold %s: %w", j.Key, err)
 	}
 	j.held, j.letGo = context.WithCancelCause(ctx)
-	j.renewer.Go(func() { j.renew(asked) })
+	j.renewer.Add(1)
+	j.renewal = time.AfterFunc(renewEvery-time.Since(asked), func() {
+		defer j.renewer.Done()
+		j.renew(asked)
+	})
 	return j.held, nil
 }
 
@@ -87,12 +92,7 @@ func (j *Job) renew(asked time.Time) {
 	defer expiry.Stop()
 	tick := time.NewTicker(renewEvery)
 	defer tick.Stop()
-	for {
-		select {
-		case <-j.held.Done():
-			return
-		case <-tick.C:
-		}
+	for j.held.Err() == nil {
 		began := time.Now()
 		err := j.store.Commit(j.held, &store.Commit{Locks: []turnlock.Op{turnlock.Renew(j.leaseKey(), j.token, leaseTTL)}})
 		if err == nil {
@@ -101,12 +101,18 @@ func (j *Job) renew(asked time.Time) {
 		} else if errors.Is(err, turnlock.ErrLost) && !j.finished.Load() { // else the job's own commit may have released it
 			j.letGo(err)
 		}
+		select {
+		case <-j.held.Done():
+		case <-tick.C:
+		}
 	}
 }
 
 func (j *Job) stopRenewing() {
-	if j.held != nil {
-		j.letGo(nil)
+	if j.held == nil {
+		return
+	}
+	if j.letGo(nil); !j.renewal.Stop() {
 		j.renewer.Wait()
 	}
 }

@@ -49,35 +49,24 @@ func newRunner(s store.Store, logger *slog.Logger, q Queue) *runner {
 // run starts jobs until ctx ends, then waits for them. Handlers get the context work.
 func (r *runner) run(ctx, work context.Context) {
 	defer r.store.Watch(r.hear)()
-	todo, done := make(chan *Job, r.Workers), make(chan *Job, r.Workers)
-	var workers sync.WaitGroup
-	defer workers.Wait()
-	defer close(todo)
-	for range r.Workers {
-		workers.Go(func() {
-			for job := range todo {
-				r.execute(work, job)
-				done <- job
-				r.nudge()
-			}
-		})
-	}
+	workers := newCrew(r.Workers, func(job *Job) { r.execute(work, job) }, r.nudge)
+	defer workers.dismiss()
 	alarm := time.NewTimer(0)
 	defer alarm.Stop()
-	for idle := r.Workers; ctx.Err() == nil; {
+	for ctx.Err() == nil {
 		readAt := r.read(ctx)
-		for ; len(done) > 0; idle++ {
-			r.agenda.end(<-done, r.store.Now())
+		for job := range workers.collect {
+			r.agenda.end(job, r.store.Now())
 		}
 		now := r.applyNews()
 		r.agenda.advance(now)
-		for ; idle > 0 && ctx.Err() == nil; idle-- {
+		for workers.free() && ctx.Err() == nil {
 			job := r.agenda.start()
 			if job == nil {
 				break
 			}
 			job.store, job.queue = r.store, r.Name
-			todo <- job
+			workers.give(job)
 		}
 		alarm.Reset(min(time.Until(readAt), r.agenda.later.wait(now)))
 		select {
