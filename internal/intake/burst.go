@@ -7,7 +7,7 @@ import (
 
 const (
 	burstSize = 8 // deliveries being stored at once
-	burstTail = 50 * time.Millisecond
+	burstTail = 20 * time.Millisecond
 	maxYield  = time.Second // well inside the time for which a job is left to the process that made it
 )
 
@@ -20,17 +20,26 @@ type burst struct {
 
 // store counts one delivery as being stored until the returned function is called.
 func (b *burst) store() (done func()) {
-	if b.storing.Add(1) >= burstSize {
-		b.seenAt.Store(new(time.Now()))
+	b.storing.Add(1)
+	return func() {
+		if b.storing.Load() >= burstSize {
+			b.seenAt.Store(new(time.Now()))
+		}
+		b.storing.Add(-1)
 	}
-	return func() { b.storing.Add(-1) }
+}
+
+func (b *burst) lasts() bool {
+	if b.storing.Load() >= burstSize {
+		return true
+	}
+	at := b.seenAt.Load()
+	return at != nil && time.Since(*at) <= burstTail
 }
 
 // yield waits for the end of a burst, but never so long that handling stops.
 func (b *burst) yield() {
-	for began := time.Now(); time.Since(began) < maxYield; time.Sleep(burstTail) {
-		if at := b.seenAt.Load(); at == nil || time.Since(*at) > burstTail {
-			return
-		}
+	for began := time.Now(); b.lasts() && time.Since(began) < maxYield; {
+		time.Sleep(burstTail)
 	}
 }

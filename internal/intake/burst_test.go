@@ -16,6 +16,7 @@ func TestHandlingYieldsToABurstButNeverStops(t *testing.T) {
 		"a trickle":      {burstSize - 1, time.Minute, 0, 0},
 		"a short burst":  {burstSize, maxYield / 4, maxYield / 4, maxYield/4 + 2*burstTail},
 		"an endless one": {burstSize, time.Minute, maxYield, maxYield},
+		"a stalled one":  {burstSize + 1, 0, maxYield, maxYield},
 	} {
 		synctest.Test(t, func(t *testing.T) { // on a fake clock
 			var b burst
