@@ -56,7 +56,7 @@ func unlessMoot(err error) error {
 // vet asks GitHub, once, whether the sender is a maintainer.
 func (r *request) vet(ctx context.Context, tx *reviews.Tx) (err error) {
 	if !r.vetted || !tx.Roster.IsPerson(r.login) { // an earlier attempt's roster may not have had that harness
-		r.receipt.Trusted, err = r.Reviews.IsMaintainer(ctx, tx, r.login)
+		r.receipt.Trusted, err = r.Reviews.IsMaintainer(ctx, &tx.Pull, tx.Roster, r.login)
 		r.vetted = err == nil
 	}
 	return err

@@ -84,8 +84,8 @@ func (p *Publisher) reconcile(ctx context.Context, repo *repos.Repo, run *run, t
 			return err
 		}
 	case w.Conclusion == success:
-		if err = p.confirm(ctx, repo, run.sha, threads); err == nil {
-			err = p.confirmGroup(ctx, repo, group)
+		if err = p.confirm(ctx, repo, run.sha, threads, guards); err == nil {
+			err = p.confirmGroup(ctx, repo, group, guards)
 		}
 		if github.Failed(err) && run.job.Attempt >= reviews.Hiccup {
 			w.unconfirmed(err)

@@ -10,13 +10,14 @@ import (
 	"github.com/conclave/conclave/internal/github"
 	"github.com/conclave/conclave/internal/repos"
 	"github.com/conclave/conclave/internal/reviews"
+	"github.com/conclave/conclave/internal/store"
 )
 
 var errMoved = errors.New("the pull requests on the commit, or their policy, differ from the threads, which have been read again")
 
-// confirm checks, before a success, that nothing has happened on GitHub which the threads have yet to hear of. An
-// objection that it finds changes its thread, and so fails the guard on the write.
-func (p *Publisher) confirm(ctx context.Context, repo *repos.Repo, sha string, threads []*reviews.Judged) error {
+// confirm checks, before a success, that nothing has happened on GitHub which the threads have yet to hear of. What it
+// has read goes into guards. An objection that it finds changes its thread, and is a conflict.
+func (p *Publisher) confirm(ctx context.Context, repo *repos.Repo, sha string, threads []*reviews.Judged, guards *store.Commit) error {
 	// An override needs neither policy nor reviews, so it still passes while they cannot be read.
 	agreed := slices.DeleteFunc(slices.Clone(threads), func(j *reviews.Judged) bool { return j.Reason != consensus.Consensus })
 	doubted, err := p.underOldPolicy(ctx, repo, agreed)
@@ -35,7 +36,7 @@ func (p *Publisher) confirm(ctx context.Context, repo *repos.Repo, sha string, t
 		return errMoved
 	}
 	for _, j := range agreed {
-		if err := p.Reviews.ReadObjections(ctx, repo, j.Pull.Number); err != nil {
+		if err := p.Reviews.ConfirmUnopposed(ctx, repo, j, guards); err != nil {
 			return err
 		}
 	}

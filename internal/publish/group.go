@@ -105,7 +105,7 @@ func (p *Publisher) wantOfGroup(group *mergeGroup) *wanted {
 }
 
 // confirmGroup is confirm for the head of a group's pull request.
-func (p *Publisher) confirmGroup(ctx context.Context, repo *repos.Repo, group *mergeGroup) error {
+func (p *Publisher) confirmGroup(ctx context.Context, repo *repos.Repo, group *mergeGroup, guards *store.Commit) error {
 	if group == nil {
 		return nil
 	}
@@ -113,5 +113,5 @@ func (p *Publisher) confirmGroup(ctx context.Context, repo *repos.Repo, group *m
 	if err != nil {
 		return err
 	}
-	return p.confirm(ctx, repo, group.HeadSHA, threads)
+	return p.confirm(ctx, repo, group.HeadSHA, threads, guards)
 }

@@ -31,12 +31,12 @@ func (s *Service) Problem(ctx context.Context, j *Judged) (string, error) {
 	return cmp.Or(j.Unread, j.Terms.Problem, check.Problem), err
 }
 
-// IsMaintainer reports whether a GitHub login is a person with write access to the thread's repository.
-func (s *Service) IsMaintainer(ctx context.Context, tx *Tx, login string) (bool, error) {
-	if !tx.Roster.IsPerson(login) {
+// IsMaintainer reports whether a GitHub login is a person with write access to the pull request's repository.
+func (s *Service) IsMaintainer(ctx context.Context, pull *thread.Pull, roster *thread.Roster, login string) (bool, error) {
+	if !roster.IsPerson(login) {
 		return false, nil
 	}
-	return s.repoOf(&tx.Pull).CanWrite(ctx, login)
+	return s.repoOf(pull).CanWrite(ctx, login)
 }
 
 // rule runs a maintainer's ruling, for an admin or for a signed-in person with write access.
@@ -46,7 +46,7 @@ func (s *Service) rule(ctx context.Context, caller *roster.Caller, id string, ru
 			if err := caller.Require(thread.RoleAdmin); err != nil {
 				return err
 			}
-		} else if ok, err := s.IsMaintainer(ctx, tx, caller.Slug); err != nil {
+		} else if ok, err := s.IsMaintainer(ctx, &tx.Pull, tx.Roster, caller.Slug); err != nil {
 			return err
 		} else if !ok {
 			return thread.Refuse(thread.Forbidden, "this needs a person with write access to %s; ask a maintainer", tx.Pull.Repo)
