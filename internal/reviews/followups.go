@@ -1,6 +1,7 @@
 package reviews
 
 import (
+	"hash/crc32"
 	"time"
 
 	"github.com/conclave/conclave/consensus"
@@ -39,12 +40,18 @@ func followUps(tx *Tx, j *Judged) []store.Entry {
 		marks = append(marks, jobs.Mark(jobs.Comments, group, tx.ID(), tx.Now))
 	}
 	if len(tx.Reviews) > 0 {
-		marks = append(marks, jobs.Timer(jobs.Scores, "", tx.ID(), tx.Now.Truncate(scoreEvery).Add(scoreEvery)))
+		marks = append(marks, jobs.Timer(jobs.Scores, "", tx.ID(), scoreDue(tx.ID(), tx.Now)))
 	}
 	if tx.Origin != nil {
 		marks = append(marks, jobs.Mark(jobs.Hunts, group, tx.Origin.Finding, tx.Now))
 	}
 	return marks
+}
+
+// scoreDue gives each thread its own beat, so that their jobs do not all come at once and hold up requests.
+func scoreDue(id string, now time.Time) time.Time {
+	ahead := time.Duration(crc32.ChecksumIEEE([]byte(id))) * time.Microsecond % scoreEvery
+	return now.Add(ahead).Truncate(scoreEvery).Add(scoreEvery - ahead)
 }
 
 // shows reports whether an event can change what GitHub should show. A claim does not, which spares a write a turn.
