@@ -39,10 +39,10 @@ func (s *Service) Newest(ctx context.Context, scope Scope, indexes []func(repoID
 	return s.merge(ctx, indexes, scope.IDs, cursor, limit)
 }
 
-// merge first reads twice a repository's share of the page from each index, and then more of those that may have it.
+// merge first reads a little over a repository's share of the page from each index, and then more of those that may have it.
 func (s *Service) merge(ctx context.Context, indexes []func(int64) string, ids []int64, cursor string, limit int) ([]string, error) {
 	var ranges []store.Range
-	share := min(limit, 2*limit/len(ids)+1)
+	share := min(limit, limit/len(ids)+2)
 	for _, id := range ids {
 		for _, index := range indexes {
 			ranges = append(ranges, store.Range{Index: index(id), Before: cursor, Reverse: true, Limit: share})

@@ -60,12 +60,12 @@ type board struct {
 	offers  map[string]*offer // by member
 	byKey   map[string]*shelf
 	shelves []*shelf
-	queues  map[string]*list.List // of *seeker, by their shared key
-	wakes   atomic.Uint64         // counts calls of wakeAll
+	queues  map[wish]*list.List // of *seeker, by their shared key
+	wakes   atomic.Uint64       // counts calls of wakeAll
 }
 
 func newBoard() *board {
-	return &board{offers: map[string]*offer{}, byKey: map[string]*shelf{}, queues: map[string]*list.List{}}
+	return &board{offers: map[string]*offer{}, byKey: map[string]*shelf{}, queues: map[wish]*list.List{}}
 }
 
 // apply takes in changes to the index.
@@ -143,17 +143,24 @@ func (b *board) after(cursor string, limit int, wants func(*thread.Audience) boo
 	if cursor != "" {
 		cursor += " \x7f" // past the offer that it names, whatever its audience
 	}
-	for _, sh := range b.shelves {
-		if !wants(&sh.audience) {
-			continue
+	keep := func(o *offer) bool {
+		at, _ := slices.BinarySearchFunc(found, o, func(a, b *offer) int { return strings.Compare(a.member, b.member) })
+		if at < limit {
+			found = slices.Insert(found[:min(len(found), limit-1)], at, o)
 		}
-		sh.free.Ascend(&offer{member: cursor}, func(o *offer) bool {
-			at, _ := slices.BinarySearchFunc(found, o, func(a, b *offer) int { return strings.Compare(a.member, b.member) })
-			if at < limit {
-				found = slices.Insert(found[:min(len(found), limit-1)], at, o)
-			}
-			return at < limit
-		})
+		return at < limit
+	}
+	// Each shelf's oldest goes in first, so that a shelf with none for this page is not opened.
+	var wanted []*shelf
+	for _, sh := range b.shelves {
+		if sh.first != nil && wants(&sh.audience) && (sh.first.member < cursor || keep(sh.first)) {
+			wanted = append(wanted, sh)
+		}
+	}
+	for _, sh := range wanted {
+		if len(found) < limit || sh.first.member < found[limit-1].member {
+			sh.free.Ascend(&offer{member: max(cursor, sh.first.member+"\x00")}, keep)
+		}
 	}
 	return found
 }

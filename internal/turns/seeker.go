@@ -2,11 +2,11 @@ package turns
 
 import (
 	"container/list"
-	"fmt"
 	"slices"
 	"time"
 
 	"github.com/conclave/conclave/internal/roster"
+	"github.com/conclave/conclave/internal/store"
 	"github.com/conclave/conclave/internal/wire"
 	"github.com/conclave/conclave/thread"
 )
@@ -16,7 +16,7 @@ type seeker struct {
 	caller  *roster.Caller
 	request wire.ClaimRequest
 
-	key   string // seekers with one key want the same offers
+	key   wish
 	wants func(*thread.Audience) bool
 	since time.Time
 
@@ -25,6 +25,14 @@ type seeker struct {
 
 	queued *list.Element
 	woken  chan *offer // nil: look again
+}
+
+// wish is the same for seekers that want the same offers.
+type wish struct {
+	slug          string
+	kinds         uint // a bit for each of thread.Kinds
+	forks, paused bool
+	roster        store.Version
 }
 
 func newSeeker(caller *roster.Caller, request wire.ClaimRequest) *seeker {
@@ -37,7 +45,10 @@ func newSeeker(caller *roster.Caller, request wire.ClaimRequest) *seeker {
 // aim sets what the seeker wants, as of one version of the roster.
 func (k *seeker) aim(h *thread.Harness, req *wire.NextRequest, snapshot *roster.Snapshot, now time.Time) {
 	paused := h.Paused(now)
-	k.key = fmt.Sprint(h.Slug, req.Kinds, req.Forks, paused, snapshot.Version)
+	k.key = wish{slug: h.Slug, forks: req.Forks, paused: paused, roster: snapshot.Version}
+	for _, kind := range req.Kinds {
+		k.key.kinds |= 1 << slices.Index(thread.Kinds, kind)
+	}
 	k.wants = func(a *thread.Audience) bool {
 		return !paused && slices.Contains(req.Kinds, a.Kind) && (req.Forks || !a.Outsider) &&
 			a.Includes(h, snapshot.Roster) && snapshot.HaltOn(a.RepoID, a.Repo) == nil
