@@ -7,6 +7,8 @@ import (
 	"net"
 	"net/http"
 	"time"
+
+	"github.com/conclave/conclave/internal/api"
 )
 
 type listener struct {
@@ -20,10 +22,11 @@ func (s *Server) listen(ctx context.Context, setting, address string, handler ht
 		return nil, fmt.Errorf("%s: %w", setting, err)
 	}
 	// Long polls and the feed outlast any general time limit, so each handler bounds its own body.
-	s.listeners = append(s.listeners, listener{l, &http.Server{
+	server := &http.Server{
 		Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
 		ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
-	}})
+	}
+	s.listeners = append(s.listeners, listener{api.JoinWrites(server, l.(*net.TCPListener)), server})
 	return l.Addr(), nil
 }
 

@@ -34,7 +34,11 @@ func (a *API) admit(w http.ResponseWriter, r *http.Request, how access) (*roster
 // proxy.
 func (a *API) authenticate(w http.ResponseWriter, r *http.Request, how access) (*roster.Caller, error) {
 	token := tokenOf(r, how)
-	caller, err := a.Roster.Authenticate(r.Context(), token)
+	identify := a.Roster.Authenticate
+	if how == rechecked {
+		identify = a.Roster.Recognise
+	}
+	caller, err := identify(r.Context(), token)
 	if err == nil || thread.CodeOf(err) != thread.Unauthenticated {
 		return caller, err
 	}
@@ -48,6 +52,17 @@ func (a *API) authenticate(w http.ResponseWriter, r *http.Request, how access) (
 		return nil, limited
 	}
 	return nil, err
+}
+
+// recheck has a token that no longer holds refused as such, whatever else was wrong with its request.
+func (a *API) recheck(w http.ResponseWriter, r *http.Request, err error) error {
+	if thread.CodeOf(err) == "" {
+		return err
+	}
+	if _, denied := a.authenticate(w, r, bearer); thread.CodeOf(denied) != "" {
+		return denied
+	}
+	return err
 }
 
 // AdmitSignIn throttles the attempts to sign in to the console.

@@ -36,8 +36,11 @@ func refusing(err error) http.Handler {
 
 func (a *API) handler(op *operation) http.Handler {
 	query := queryOf(op)
-	return a.guarded(op.name, func(w http.ResponseWriter, r *http.Request) error {
+	return a.guarded(op.name, func(w http.ResponseWriter, r *http.Request) (err error) {
 		caller, err := a.admit(w, r, op.access)
+		if op.access == rechecked && caller != nil {
+			defer func() { err = a.recheck(w, r, err) }()
+		}
 		if err != nil {
 			return err
 		}
@@ -63,7 +66,7 @@ func (a *API) handler(op *operation) http.Handler {
 		case answer == nil:
 			w.WriteHeader(http.StatusNoContent)
 		default:
-			write(w, cmp.Or(op.status, http.StatusOK), op.media, answer)
+			writeWhole(w, r, cmp.Or(op.status, http.StatusOK), op.media, answer)
 		}
 		return nil
 	})

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"runtime/debug"
 	"strings"
+	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -41,7 +42,7 @@ func visitOf(ctx context.Context) visit {
 	return v
 }
 
-func (a *API) mcpHandler(operations []*operation) http.Handler {
+func (a *API) mcpServer(operations []*operation) *mcp.Server {
 	server := mcp.NewServer(&mcp.Implementation{Name: "conclave", Version: cmp.Or(a.Version, "dev")}, &mcp.ServerOptions{
 		Instructions: instructions,
 		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}}, // the list never changes, so nobody waits on it
@@ -52,7 +53,12 @@ func (a *API) mcpHandler(operations []*operation) http.Handler {
 			server.AddTool(a.tool(op))
 		}
 	}
-	transport := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &mcp.StreamableHTTPOptions{
+	return server
+}
+
+func (a *API) mcpHandler(operations []*operation) http.Handler {
+	server := sync.OnceValue(func() *mcp.Server { return a.mcpServer(operations) }) // its schemas take over a megabyte
+	transport := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server() }, &mcp.StreamableHTTPOptions{
 		Stateless: true, JSONResponse: true, MaxRequestBodyBytes: maxMessageBytes,
 		// It would refuse a reverse proxy on the same host. A page that rebinds a name to this server has no token.
 		DisableLocalhostProtection: true,

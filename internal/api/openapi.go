@@ -96,9 +96,10 @@ func (a *API) describe(operations []*operation) *document {
 }
 
 var security = map[access][]map[string][]string{
-	bearer:  {{"bearer": {}}},
-	gitAuth: {{"bearer": {}}, {"basic": {}}},
-	anybody: {},
+	bearer:    {{"bearer": {}}},
+	rechecked: {{"bearer": {}}},
+	gitAuth:   {{"bearer": {}}, {"basic": {}}},
+	anybody:   {},
 }
 
 func (d *document) entry(op *operation) *docEntry {

@@ -36,8 +36,9 @@ func (s *spec) bodyLimit() int64 { return cmp.Or(s.maxBody, wire.MaxRequestBytes
 type access int
 
 const (
-	bearer  access = iota
-	gitAuth        // Bearer, or Basic with the token as the password
+	bearer    access = iota
+	rechecked        // Bearer, for a use case that succeeds only if the caller is on the present roster: it saves a read
+	gitAuth          // Bearer, or Basic with the token as the password
 	anybody
 )
 

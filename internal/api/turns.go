@@ -10,13 +10,13 @@ import (
 func (a *API) turnOperations() []*operation {
 	return []*operation{
 		define(spec{
-			name: "next_turn", method: http.MethodPost, path: "/v1/turns/next", tool: true,
+			name: "next_turn", method: http.MethodPost, path: "/v1/turns/next", tool: true, access: rechecked,
 			summary: "Take the oldest turn on offer to you, waiting for one if asked to. Follow its prompt, then submit or release it.",
 			idle:    "No turn came within the wait.",
 		}, byCaller(a.Turns.Next)),
 
 		define(spec{
-			name: "submit", method: http.MethodPost, path: "/v1/turns/{id}/submit", tool: true, maxBody: wire.MaxFixBytes,
+			name: "submit", method: http.MethodPost, path: "/v1/turns/{id}/submit", tool: true, access: rechecked, maxBody: wire.MaxFixBytes,
 			summary: "End your turn with its result, in the shape of the turn's submission_schema. " +
 				"A refusal leaves the turn live, to be corrected. Sending the same submission again is safe.",
 		}, func(ctx context.Context, c call, body submission) (*submitted, error) {

@@ -41,6 +41,9 @@ func Open[T any](key string, record store.Record) (*Doc[T], error) {
 	return doc, nil
 }
 
+// Record is what the Doc was read from, or has been staged as.
+func (d *Doc[T]) Record() store.Record { return store.Record{Value: d.stored, Version: d.Version} }
+
 // Load reads a record.
 func Load[T any](ctx context.Context, s store.Store, key string) (*Doc[T], error) {
 	record, err := s.Refresh(ctx, key, 0)

@@ -95,14 +95,15 @@ func (d desk) Held(ctx context.Context, caller *roster.Caller, id turns.ID) (*tu
 	}, nil
 }
 
-// holding is Update for the holder of the live turn.
+// holding is Update for the holder of the live turn, with a change that ends it.
 func (d desk) holding(ctx context.Context, caller *roster.Caller, id turns.ID, change func(*Tx) error) error {
-	_, err := d.Update(ctx, caller, id.Subject, func(tx *Tx) error {
+	guess, _ := d.memos.Peek(Key(id.Subject))
+	_, err := d.upsert(ctx, id.Subject, guess, by(caller, func(tx *Tx) error {
 		if !id.Is(&tx.Turns) {
 			return turns.ErrLost
 		}
 		return change(tx)
-	})
+	}))
 	return err
 }
 

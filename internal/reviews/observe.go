@@ -51,7 +51,7 @@ func (s *Service) UpdateOrRead(ctx context.Context, repoID int64, number int, ch
 }
 
 func (s *Service) observe(ctx context.Context, repoID int64, number int, given *News, also func(*Tx) error) (*Judged, error) {
-	return s.upsert(ctx, thread.ID(repoID, number), func(tx *Tx) error {
+	return s.upsert(ctx, thread.ID(repoID, number), nil, func(tx *Tx) error {
 		repo, err := s.knownRepo(ctx, repoID)
 		if err != nil {
 			return err

@@ -39,12 +39,14 @@ type Deps struct {
 type Service struct {
 	Deps
 	diffs *lru.Cache[string, []byte]
+	memos *lru.Cache[string, *memo] // by key
 }
 
 // New makes a Service, and has it keep the turns on threads.
 func New(deps Deps) *Service {
 	diffs, _ := lru.New[string, []byte](cachedDiffs) // fails only for a size below 1
-	s := &Service{Deps: deps, diffs: diffs}
+	memos, _ := lru.New[string, *memo](maxMemos)
+	s := &Service{Deps: deps, diffs: diffs, memos: memos}
 	deps.Turns.AddDesk(desk{s})
 	return s
 }

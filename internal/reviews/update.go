@@ -2,6 +2,7 @@ package reviews
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -45,7 +46,12 @@ func (s *Service) Update(ctx context.Context, caller *roster.Caller, id string, 
 	if !idPattern.MatchString(id) {
 		return nil, ErrNoThread
 	}
-	return s.upsert(ctx, id, func(tx *Tx) error {
+	return s.upsert(ctx, id, nil, by(caller, change))
+}
+
+// by is change for a caller, who must be on the roster and have the thread in scope.
+func by(caller *roster.Caller, change func(*Tx) error) func(*Tx) error {
+	return func(tx *Tx) error {
 		if err := caller.CheckCurrent(tx.Roster); err != nil {
 			return err
 		}
@@ -53,35 +59,49 @@ func (s *Service) Update(ctx context.Context, caller *roster.Caller, id string, 
 			return ErrNoThread
 		}
 		return change(tx)
-	})
+	}
 }
 
-// upsert is Update for a thread that may not exist yet, which change gets with no rounds.
-func (s *Service) upsert(ctx context.Context, id string, change func(*Tx) error) (*Judged, error) {
-	var judged *Judged
-	err := s.Roster.Decide(ctx, func(snapshot *roster.Snapshot) error {
+// upsert is Update for a thread that may not exist yet, which change gets with no rounds. A change that always stores
+// something may be tried on a memo first. No refusal rests on that.
+func (s *Service) upsert(ctx context.Context, id string, guess *memo, change func(*Tx) error) (judged *Judged, err error) {
+	err = s.Roster.Decide(ctx, func(snapshot *roster.Snapshot) error {
+		if guess != nil {
+			doc, err := guess.open(Key(id))
+			if guess = nil; err == nil {
+				judged, err = s.attempt(ctx, doc, snapshot, change)
+			}
+			if err == nil || errors.Is(err, store.ErrUnavailable) {
+				return err
+			}
+			return store.ErrConflict
+		}
 		doc, err := journal.Load[record](ctx, s.Store, Key(id))
-		if err != nil {
-			return err
+		if err == nil {
+			judged, err = s.attempt(ctx, doc, snapshot, change)
 		}
-		t := &doc.Value.Thread
-		if err := s.Turns.Look(ctx, &t.Turns, false); err != nil {
-			return err
-		}
-		tx := &Tx{Thread: t, Roster: snapshot.Roster, Now: s.Store.Now(), Commit: &store.Commit{}, was: before{
-			reason: doc.Value.Reason, read: t.Terms.Read, round: t.Round(), head: t.Pull.HeadSHA, turn: t.Turns.Live,
-			stored: [2]string{t.Pull.Body.Ref, t.Terms.Instructions.Ref},
-		}}
-		if t.Round() > 0 {
-			consensus.Advance(t, tx.Roster, tx.Now)
-		}
-		if err := change(tx); err != nil {
-			return err
-		}
-		judged = &Judged{Thread: t, Judgement: consensus.Judge(t, tx.Now), Roster: snapshot, doc: doc}
-		return s.commit(ctx, tx, judged)
+		return err
 	})
 	return judged, err
+}
+
+func (s *Service) attempt(ctx context.Context, doc *journal.Doc[record], snapshot *roster.Snapshot, change func(*Tx) error) (*Judged, error) {
+	t := &doc.Value.Thread
+	if err := s.Turns.Look(ctx, &t.Turns, false); err != nil {
+		return nil, err
+	}
+	tx := &Tx{Thread: t, Roster: snapshot.Roster, Now: s.Store.Now(), Commit: &store.Commit{}, was: before{
+		reason: doc.Value.Reason, read: t.Terms.Read, round: t.Round(), head: t.Pull.HeadSHA, turn: t.Turns.Live,
+		stored: [2]string{t.Pull.Body.Ref, t.Terms.Instructions.Ref},
+	}}
+	if t.Round() > 0 {
+		consensus.Advance(t, tx.Roster, tx.Now)
+	}
+	if err := change(tx); err != nil {
+		return nil, err
+	}
+	judged := &Judged{Thread: t, Judgement: consensus.Judge(t, tx.Now), Roster: snapshot, doc: doc}
+	return judged, s.commit(ctx, tx, judged)
 }
 
 func (s *Service) commit(ctx context.Context, tx *Tx, j *Judged) error {
@@ -113,5 +133,6 @@ func (s *Service) commit(ctx context.Context, tx *Tx, j *Judged) error {
 	if err := s.Turns.Commit(ctx, c, tx.was.turn, tx.Turns.Live, tx.Events); err != nil {
 		return fmt.Errorf("store thread %s: %w", tx.ID(), err)
 	}
+	s.remember(j)
 	return nil
 }

@@ -50,6 +50,15 @@ func (s *Service) Authenticate(ctx context.Context, token string) (*Caller, erro
 	return nil, errUnknownToken
 }
 
+// Recognise is Authenticate without a read, for a harness on the roster that this process last saw. Its token may since
+// have been revoked or replaced, so nothing may be done for it or told to it before CheckCurrent on the present roster.
+func (s *Service) Recognise(ctx context.Context, token string) (*Caller, error) {
+	if h := s.cached.Load().byToken[digest(token)]; h != nil {
+		return &Caller{Harness: h, Joined: true}, nil
+	}
+	return s.Authenticate(ctx, token)
+}
+
 // CheckCurrent refuses a caller whose token has been revoked or replaced since it was authenticated. A nil Caller is
 // the server itself.
 func (c *Caller) CheckCurrent(roster *thread.Roster) error {
