@@ -47,3 +47,17 @@ func TestASubmitIsJudgedByTheStoredThreadWhereverTheTurnWasClaimed(t *testing.T)
 		}
 	})
 }
+
+func TestAReplacedTokenDoesNotMakeItsHarnessConnected(t *testing.T) {
+	racing(t, func(t *testing.T, near, far rig) {
+		eve := near.Reviewer("eve")
+		ok[any](near, 200, eve.Token, "GET /v1/me", nil)
+		if a := far.do(admin, "POST /v1/harnesses/eve/token", nil); a.status >= 300 {
+			t.Fatalf("%d %s", a.status, a.body)
+		}
+		ok[any](near, 401, eve.Token, "POST /v1/turns/next", nil)
+		if got := ok[wire.Harnesses](near, 200, admin, "GET /v1/harnesses", nil).Harnesses[0]; got.Connected || got.LastSeenAt != nil {
+			t.Errorf("it is %+v", got)
+		}
+	})
+}

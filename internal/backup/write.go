@@ -12,7 +12,7 @@ import (
 	"github.com/conclave/conclave/internal/store"
 )
 
-// Write writes the store as it is at one instant, without holding up commits. After an error, what has been written
+// Write writes the store as it is at one instant, while commits go on. After an error, what has been written
 // lacks its end.
 func Write(ctx context.Context, w io.Writer, s store.Store, version string) error {
 	zipped, sum := gzip.NewWriter(w), sha256.New()

@@ -46,8 +46,8 @@ type Store interface {
 	Now() time.Time
 	// Ping fails while the store cannot take commits.
 	Ping(ctx context.Context) error
-	// Export yields every record and index entry as of one instant, without holding up commits. Leases and the feed
-	// are left out.
+	// Export yields every record and index entry as of one instant, and commits go on while it does. Leases and the
+	// feed are left out.
 	Export(ctx context.Context, record func(key string, value []byte) error, entry func(Entry) error) error
 	// Empty reports whether the store holds no record and no index entry.
 	Empty(ctx context.Context) (bool, error)

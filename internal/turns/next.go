@@ -46,9 +46,6 @@ func (s *Service) Next(ctx context.Context, caller *roster.Caller, req wire.Next
 	if err := normalize(caller, &req); err != nil {
 		return nil, err
 	}
-	if err := s.roster.Seen(ctx, caller.Slug); err != nil {
-		return nil, err
-	}
 	k := newSeeker(caller, req.ClaimRequest)
 	deadline := k.since.Add(time.Duration(req.WaitSeconds) * time.Second)
 	for {
@@ -89,6 +86,9 @@ func (s *Service) await(ctx context.Context, caller *roster.Caller, req *wire.Ne
 			return nil, err
 		}
 		if err := caller.CheckCurrent(snapshot.Roster); err != nil {
+			return nil, err
+		}
+		if err := s.roster.Seen(ctx, caller.Slug); err != nil {
 			return nil, err
 		}
 		h, now := snapshot.Harnesses[caller.Slug], s.store.Now()
