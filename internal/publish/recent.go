@@ -2,7 +2,6 @@ package publish
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -16,6 +15,8 @@ const (
 	recentWrites = 2048
 	recentFor    = 5 * time.Minute
 )
+
+const doubtRetry = 100 * time.Millisecond
 
 type write struct {
 	group, commit string
@@ -34,18 +35,18 @@ func (r *recent) add(group, commit string) {
 	r.writes = append(r.writes[max(len(r.writes)-recentWrites+1, 0):], write{group, commit, time.Now()})
 }
 
-// groups gives the group of each commit.
-func (r *recent) groups() map[string]string {
+// with adds the recent writes to those that are doubted, one for each commit. The newest come first: they are the ones
+// that a failover loses, and only this process knows of them until their doubt is stored.
+func (r *recent) with(doubted []write) []write {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	groups := map[string]string{}
-	for _, w := range slices.Backward(r.writes) {
-		if time.Since(w.at) > recentFor {
-			break
-		}
-		groups[w.commit] = w.group
-	}
-	return groups
+	all := slices.DeleteFunc(slices.Clone(r.writes), func(w write) bool { return time.Since(w.at) > recentFor })
+	all, seen := append(all, doubted...), map[string]bool{}
+	slices.SortFunc(all, func(a, b write) int { return b.at.Compare(a.at) })
+	return slices.DeleteFunc(all, func(w write) (again bool) {
+		again, seen[w.commit] = seen[w.commit], true
+		return again
+	})
 }
 
 // Follow has this process's recent check runs compared with GitHub's whenever it has lost touch with the store, until
@@ -57,21 +58,21 @@ func (p *Publisher) Follow(ctx context.Context) {
 			missed <- struct{}{}
 		}
 	})()
-	doubted := map[string]string{}
+	var doubted []write
 	for {
 		var retry <-chan time.Time
-		for commit, group := range doubted {
-			if p.doubt(ctx, group, commit) != nil { // the outage is logged where it is met
-				retry = time.After(time.Second)
+		for len(doubted) > 0 && len(missed) == 0 {
+			if p.doubt(ctx, doubted[0].group, doubted[0].commit) != nil { // the outage is logged where it is met
+				retry = time.After(doubtRetry)
 				break
 			}
-			delete(doubted, commit)
+			doubted = doubted[1:]
 		}
 		select {
 		case <-ctx.Done():
 			return
 		case <-missed:
-			maps.Copy(doubted, p.recent.groups())
+			doubted = p.recent.with(doubted)
 		case <-retry:
 		}
 	}
