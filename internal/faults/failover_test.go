@@ -8,6 +8,8 @@ import (
 	"github.com/conclave/conclave/app"
 	"github.com/conclave/conclave/internal/githubsim"
 	"github.com/conclave/conclave/internal/githubsim/simtest"
+	"github.com/conclave/conclave/internal/reviews"
+	"github.com/conclave/conclave/internal/store"
 	"github.com/conclave/conclave/internal/store/storetest"
 	"github.com/conclave/conclave/internal/testbed"
 	"github.com/conclave/conclave/internal/wire"
@@ -57,4 +59,33 @@ func TestAGreenWhoseThreadAFailoverForgetsEndsWithItsPullRequest(t *testing.T) {
 	mend()
 
 	simtest.WaitCheck(t, pull, "cancelled")
+}
+
+func TestACheckThatNoReplicaRemembersEndsWithItsPullRequest(t *testing.T) {
+	t.Parallel()
+	for name, delivered := range map[string]bool{"by its delivery": true, "by the sweep": false} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			b := testbed.Start(t, testbed.Options{Policy: "quorum: 1", Tune: func(s *app.Settings) {
+				if !delivered {
+					s.SweepInterval = "1s"
+				}
+			}})
+			pull := b.Open()
+			b.Reviewer("a").Review(testbed.Approve())
+			simtest.WaitCheck(t, pull, "success")
+			b.Settle()
+
+			mend := b.Sim.Fail(githubsim.Fault{Times: githubsim.Always}) // so that no sweep sees it while it is open
+			b.Sim.SetMode(githubsim.Hold)
+			simtest.OK(t, pull.Close())
+			lost := &store.Commit{Deletes: []string{reviews.Key(testbed.ThreadID(pull)), reviews.CheckKey(reviews.Commit(b.Repo.ID(), pull.Head()))}}
+			simtest.OK(t, b.Store.Commit(t.Context(), lost))
+			if mend(); delivered {
+				b.Sim.Release(b.Sim.Held()...)
+			}
+
+			simtest.WaitCheck(t, pull, "cancelled")
+		})
+	}
 }

@@ -72,7 +72,7 @@ func (p *pass) pull(ctx context.Context, listed *github.Pull) error {
 	if len(known) == 0 && news.Pull.Closed {
 		// It needs a thread only to cancel its check, where a failover has lost the thread that wrote one.
 		check, err := p.Store.Refresh(ctx, reviews.CheckKey(reviews.Commit(p.repo.ID, listed.HeadSHA)), 0)
-		if err != nil || check.Version == 0 || news.Pull.Merged {
+		if err != nil || news.Pull.Merged || check.Version == 0 && listed.CreatedAt.Before(p.last.Since) {
 			return err
 		}
 	}

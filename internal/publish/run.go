@@ -22,12 +22,11 @@ const longestLook = 2 * time.Second
 
 // published is the check run that was last written on a commit.
 type published struct {
-	reviews.CheckProblem
-	RunID      int64     `json:"run_id,omitempty"`
-	Conclusion string    `json:"conclusion,omitempty"`
-	Digest     string    `json:"digest,omitempty"`
-	Unsure     bool      `json:"unsure,omitempty"`    // a write was begun and its outcome never stored
-	LookAgain  time.Time `json:"look_again,omitzero"` // when to make sure that such a write has not landed late
+	reviews.CheckNotes
+	RunID      int64  `json:"run_id,omitempty"`
+	Conclusion string `json:"conclusion,omitempty"`
+	Digest     string `json:"digest,omitempty"`
+	Unsure     bool   `json:"unsure,omitempty"` // a write was begun and its outcome never stored
 }
 
 func (p *published) exists() bool { return p.RunID != 0 }
@@ -120,7 +119,8 @@ func (r *run) write(ctx context.Context, w *wanted, guards *store.Commit, final 
 		}
 		return fmt.Errorf("write the check run on %s: %w", r.job.Key, err)
 	}
-	done := published{RunID: id, Conclusion: w.Conclusion, Digest: w.digest(), LookAgain: before.LookAgain}
+	done := published{RunID: id, Conclusion: w.Conclusion, Digest: w.digest()}
+	done.LookAgain = before.LookAgain
 	c := &store.Commit{}
 	if !final {
 		_, err := r.hold(ctx, c, done)

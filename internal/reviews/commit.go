@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/conclave/conclave/internal/store"
 	"github.com/conclave/conclave/thread"
@@ -16,9 +17,10 @@ func Commit(repoID int64, sha string) string { return strconv.FormatInt(repoID, 
 // CheckKey is the key of the record of what has been published on a Commit.
 func CheckKey(commit string) string { return "check/" + commit }
 
-// CheckProblem is the part of that record which the API shows.
-type CheckProblem struct {
-	Problem string `json:"problem,omitempty"` // why GitHub refused the last write
+// CheckNotes is the part of that record which is not the publisher's alone.
+type CheckNotes struct {
+	Problem   string    `json:"problem,omitempty"`   // why GitHub refused the last write
+	LookAgain time.Time `json:"look_again,omitzero"` // when to make sure that GitHub shows no write that the record lacks
 }
 
 // Hunted is the finding that a commit was made to fix. It is stored at OriginKey before the commit is on any branch,

@@ -106,7 +106,13 @@ func (s *Service) recall(ctx context.Context, tx *Tx) error {
 	if err != nil {
 		return fmt.Errorf("read what is known of %s: %w", commit, err)
 	}
-	tx.published = records[0].Version != 0
+	// A closed pull request gets no new run, which would hide one whose record a failover has lost.
+	if tx.published = records[0].Version != 0; !tx.published && tx.Pull.Closed && !tx.Pull.Merged {
+		tx.Commit.Expect(CheckKey(commit), 0)
+		if err := tx.Commit.Save(CheckKey(commit), CheckNotes{LookAgain: tx.Now}); err != nil {
+			return err
+		}
+	}
 	if origin := records[1]; origin.Version != 0 && tx.Origin == nil {
 		var hunted Hunted
 		if err := store.Decode(origin.Value, &hunted); err != nil {
