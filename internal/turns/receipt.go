@@ -1,15 +1,12 @@
 package turns
 
 import (
-	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
-
-	fastjson "github.com/goccy/go-json"
 
 	"github.com/conclave/conclave/internal/roster"
 	"github.com/conclave/conclave/internal/store"
@@ -28,9 +25,8 @@ func receiptKey(desk Desk, id ID) string { return desk.Key(id.Subject) + "/turn/
 // digest is the same for bodies that differ only in spacing and the order of their fields.
 func digest(body []byte) string {
 	var value any
-	body = bytes.TrimPrefix(body, []byte("\uFEFF"))
-	if json.Valid(body) && fastjson.Unmarshal(body, &value) == nil {
-		body, _ = fastjson.Marshal(value) // it has just been read from JSON
+	if wire.Decode(body, &value) == nil {
+		body, _ = json.Marshal(value) // it has just been read from JSON
 	}
 	sum := sha256.Sum256(body)
 	return hex.EncodeToString(sum[:])
