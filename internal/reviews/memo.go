@@ -1,6 +1,8 @@
 package reviews
 
 import (
+	"context"
+
 	"github.com/conclave/conclave/internal/journal"
 	"github.com/conclave/conclave/internal/store"
 )
@@ -37,7 +39,11 @@ func (s *Service) remember(j *Judged) {
 	s.memos.Add(j.doc.Key, m)
 }
 
-func (m *memo) open(key string) (*journal.Doc[record], error) {
+// open takes a thread from a memo, or without one from the store.
+func (s *Service) open(ctx context.Context, key string, m *memo) (*journal.Doc[record], error) {
+	if m == nil {
+		return journal.Load[record](ctx, s.Store, key)
+	}
 	doc, err := journal.Open[record](key, m.record)
 	if err != nil {
 		return nil, err

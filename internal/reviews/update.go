@@ -66,19 +66,14 @@ func by(caller *roster.Caller, change func(*Tx) error) func(*Tx) error {
 // something may be tried on a memo first. No refusal rests on that.
 func (s *Service) upsert(ctx context.Context, id string, guess *memo, change func(*Tx) error) (judged *Judged, err error) {
 	err = s.Roster.Decide(ctx, func(snapshot *roster.Snapshot) error {
-		if guess != nil {
-			doc, err := guess.open(Key(id))
-			if guess = nil; err == nil {
-				judged, err = s.attempt(ctx, doc, snapshot, change)
-			}
-			if err == nil || errors.Is(err, store.ErrUnavailable) {
-				return err
-			}
-			return store.ErrConflict
-		}
-		doc, err := journal.Load[record](ctx, s.Store, Key(id))
+		guessed := guess
+		guess = nil // only the first attempt takes it
+		doc, err := s.open(ctx, Key(id), guessed)
 		if err == nil {
 			judged, err = s.attempt(ctx, doc, snapshot, change)
+		}
+		if guessed != nil && err != nil && !errors.Is(err, store.ErrUnavailable) {
+			return store.ErrConflict
 		}
 		return err
 	})
