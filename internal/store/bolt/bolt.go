@@ -150,7 +150,7 @@ func (s *Store) Commit(ctx context.Context, c *store.Commit) error {
 	if err := cmp.Or(c.Validate(), ctx.Err()); err != nil {
 		return err
 	}
-	r := &request{commit: c, id: c.ID(), done: make(chan struct{})}
+	r := &request{commit: c, done: make(chan struct{})}
 	select {
 	case s.queue <- r:
 	case <-ctx.Done():

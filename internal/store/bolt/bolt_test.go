@@ -49,7 +49,7 @@ func TestRefusalDoesNotFailItsGroup(t *testing.T) {
 		var c store.Commit
 		c.Expect(key, 0)
 		c.Put(key, []byte("1"))
-		group = append(group, &request{commit: &c, id: c.ID(), done: make(chan struct{})})
+		group = append(group, &request{commit: &c, done: make(chan struct{})})
 	}
 	s := open(t, t.TempDir())
 	newWriter(s, 0).serve(group) // the store's own is idle
@@ -58,7 +58,7 @@ func TestRefusalDoesNotFailItsGroup(t *testing.T) {
 			t.Errorf("commit %d: got %v, want %v", i, group[i].err, want)
 		}
 	}
-	if members, err := s.Get(t.Context(), "a"); err != nil || members[0].Version != group[1].id {
+	if members, err := s.Get(t.Context(), "a"); err != nil || members[0].Version != group[1].commit.ID() {
 		t.Errorf("the record is %v (%v), want the first writer's", members, err)
 	}
 }

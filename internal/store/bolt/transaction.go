@@ -89,7 +89,7 @@ func (t *transaction) admit(c *store.Commit) error {
 }
 
 // apply writes the commit that was just admitted.
-func (t *transaction) apply(c *store.Commit, id store.Version) {
+func (t *transaction) apply(c *store.Commit) {
 	for key, lease := range t.pending {
 		if lease.Live(t.now) {
 			t.set(leases, key, encodeLease(lease))
@@ -97,7 +97,7 @@ func (t *transaction) apply(c *store.Commit, id store.Version) {
 			t.set(leases, key)
 		}
 	}
-	version := numbered(uint64(id), nil)
+	version := numbered(uint64(c.ID()), nil)
 	for _, put := range c.Puts {
 		t.set(records, put.Key, version, put.Value)
 	}

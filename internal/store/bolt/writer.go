@@ -11,7 +11,6 @@ const maxGroup = 256
 // request is a commit that waits for the writer.
 type request struct {
 	commit *store.Commit
-	id     store.Version
 	err    error
 	done   chan struct{}
 }
@@ -102,7 +101,7 @@ func (w *writer) stage(group []*request) error {
 	t.begin(below, w.mirror[w.store.log.end:], w.store.Now())
 	for _, r := range group {
 		if r.err = t.admit(r.commit); r.err == nil {
-			t.apply(r.commit, r.id)
+			t.apply(r.commit)
 		}
 	}
 	return nil
