@@ -69,10 +69,14 @@ func (p *pass) pull(ctx context.Context, listed *github.Pull) error {
 	if err != nil {
 		return err
 	}
-	if len(known) == 0 && news.Pull.Closed {
-		// It needs a thread only to cancel its check, where a failover has lost the thread that wrote one.
+	// One that is closed needs a thread only to cancel its check, where a failover has lost the thread that wrote one.
+	unheard := len(known) == 0 && news.Pull.Closed
+	if unheard && news.Pull.Merged {
+		return nil
+	}
+	if unheard && listed.CreatedAt.Before(p.last.Since) {
 		check, err := p.Store.Refresh(ctx, reviews.CheckKey(reviews.Commit(p.repo.ID, listed.HeadSHA)), 0)
-		if err != nil || news.Pull.Merged || check.Version == 0 && listed.CreatedAt.Before(p.last.Since) {
+		if err != nil || check.Version == 0 {
 			return err
 		}
 	}
