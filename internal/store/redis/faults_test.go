@@ -100,6 +100,7 @@ func TestAResentCommitGetsItsFirstAnswerAndWritesNothing(t *testing.T) {
 			if first != nil {
 				ok(t, direct.Commit(ctx, announce("a")))
 			}
+			heard := storetest.Listen(t, direct)
 			var lost atomic.Bool
 			cutOff := storetest.OpenRedis(t, relay(t, server, func(client net.Conn, reply string) bool {
 				if !strings.HasPrefix(reply, "$4\r\n\x00") || lost.Swap(true) {
@@ -118,6 +119,13 @@ func TestAResentCommitGetsItsFirstAnswerAndWritesNothing(t *testing.T) {
 			}
 			if record, err := direct.Refresh(ctx, "a", 0); err != nil || record.Version != 0 {
 				t.Errorf("it ran again: %v, %v", record, err)
+			}
+			var want []store.Change
+			if first == nil {
+				want = []store.Change{{Added: c.Adds}}
+			}
+			if diff := cmp.Diff(want, heard()); diff != "" {
+				t.Error(diff)
 			}
 		})
 	}
