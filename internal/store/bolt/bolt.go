@@ -1,9 +1,9 @@
 // Package bolt is the embedded store: a bbolt file and a short log in front of it, owned by one process.
 //
 // One goroutine writes. It appends every commit that is waiting to the log at once, so that they share one sync, and
-// answers each only once that sync has ended. Reads see the log's changes, kept in memory, over the file; a checkpoint
-// moves them into it. A write that fails, as on a full disk, is [store.ErrUnavailable] for its whole group; the next
-// one tries afresh.
+// answers each only once that sync has ended. Reads see the log's changes, kept in memory, over the file. Once the log
+// is full, a checkpoint moves them into the file in the background, and commits go on in the next log. A write that
+// fails, as on a full disk, is [store.ErrUnavailable] for its whole group; the next one tries afresh.
 package bolt
 
 import (
@@ -27,7 +27,6 @@ import (
 
 const (
 	fileName = "conclave.db"
-	logName  = "conclave.db-log"
 	probeKey = "probe"
 )
 
@@ -42,8 +41,8 @@ type Store struct {
 	failing  atomic.Bool // a write has failed, and none has succeeded since
 
 	mu      sync.RWMutex // only the writer changes these
-	recent  *layer
-	idle    chan *view // nil during a checkpoint
+	layers  layers       // the log's changes, and until their checkpoint has ended the last log's, frozen
+	idle    chan *view   // nil during a checkpoint
 	tallies tallies
 
 	queue   chan *request
@@ -76,15 +75,14 @@ func OpenWithClock(dir string, now func() time.Time) (*Store, error) {
 	if err != nil {
 		return nil, fmt.Errorf("open the store in %s: %w", dir, err)
 	}
-	s := &Store{db: db, log: log{full: fullLog}, now: now, recent: newLayer(), queue: make(chan *request, maxGroup), stopped: make(chan struct{})}
-	checkpoints, err := s.load(dir)
-	if err != nil {
+	s := &Store{db: db, log: log{full: fullLog}, now: now, queue: make(chan *request, maxGroup), stopped: make(chan struct{})}
+	if err := s.load(dir); err != nil {
 		return nil, errors.Join(fmt.Errorf("open the store in %s: %w", dir, err), s.closeFiles())
 	}
 	s.idle = make(chan *view, idleViews)
 	closing := make(chan struct{})
 	s.stop = sync.OnceFunc(func() { close(closing) })
-	go newWriter(s, checkpoints).run(closing)
+	go newWriter(s).run(closing)
 	return s, nil
 }
 
@@ -97,37 +95,34 @@ func mapSize() int {
 }
 
 // load writes nothing to a store that exists, so that it starts on a full disk.
-func (s *Store) load(dir string) (checkpoints uint64, err error) {
-	if s.log.file, err = os.OpenFile(filepath.Join(dir, logName), os.O_RDWR|os.O_CREATE, 0o600); err != nil { //nolint:gosec // the operator's own data directory
-		return 0, err
+func (s *Store) load(dir string) error {
+	if err := s.log.open(dir); err != nil {
+		return err
 	}
 	var exists bool
 	if err := s.db.View(func(tx *bbolt.Tx) error {
 		exists = tx.Bucket(bucketNames[records]) != nil
 		return nil
 	}); err != nil {
-		return 0, err
+		return err
 	}
 	if !exists { // a log that is there belongs to a file that has been deleted
-		if err := cmp.Or(s.log.file.Truncate(0), s.log.file.Sync()); err != nil {
-			return 0, err
+		if err := s.log.erase(); err != nil {
+			return err
 		}
 		if err := errors.Join(s.db.Update(createBuckets), syncDir(filepath.Dir(filepath.Clean(dir)))); err != nil {
-			return 0, err
+			return err
 		}
 	}
-	v, err := s.borrow()
-	if err != nil {
-		return 0, err
-	}
-	defer v.close()
-	checkpoints = v.cursor(records).Bucket().Sequence()
-	// A process that was killed may have left its last frame unsynced, and answers are about to rest on it.
-	if err := errors.Join(s.log.replay(checkpoints, s.recent), syncData(s.log.file), syncDir(dir)); err != nil {
-		return 0, err
-	}
-	s.tallies = v.tally()
-	return checkpoints, nil
+	return s.db.View(func(tx *bbolt.Tx) error {
+		replayed, err := s.log.replay(loadLogStart(tx))
+		if err != nil {
+			return err
+		}
+		s.layers = layers{newLayer(), replayed}
+		s.tallies = (&view{layers: s.layers, tx: tx}).tally()
+		return syncDir(dir)
+	})
 }
 
 // syncDir makes the names in dir survive a loss of power. Windows neither needs nor allows it.
@@ -193,7 +188,7 @@ func (s *Store) Close() error {
 }
 
 func (s *Store) closeFiles() error {
-	_ = s.log.file.Close() // all that it holds has been synced
+	s.log.close()
 	return s.db.Close()
 }
 

@@ -52,7 +52,7 @@ func TestRefusalDoesNotFailItsGroup(t *testing.T) {
 		group = append(group, &request{commit: &c, done: make(chan struct{})})
 	}
 	s := open(t, t.TempDir())
-	newWriter(s, 0).serve(group) // the store's own is idle
+	newWriter(s).serve(group) // the store's own is idle
 	for i, want := range []error{nil, nil, store.ErrConflict, nil} {
 		if !errors.Is(group[i].err, want) {
 			t.Errorf("commit %d: got %v, want %v", i, group[i].err, want)

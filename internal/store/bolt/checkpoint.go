@@ -7,37 +7,70 @@ import (
 	"go.etcd.io/bbolt"
 )
 
-// checkpoint moves the recent changes into the file, where many then share each page that is written, and empties the
-// log. After a failure the file may or may not name the next log, so nothing is appended until one has succeeded.
-func (w *writer) checkpoint() error {
+// rotate freezes the recent changes, to be moved into the file while the next log takes the commits. It needs the last
+// checkpoint to be settled, since the next log is written over the one that was kept for it.
+func (w *writer) rotate() {
 	s := w.store
+	s.log.next()
+	w.frozenUntil = s.log.start
 	s.closeViews()
-	err := s.db.Update(func(tx *bbolt.Tx) error {
-		var buckets [tables]*bbolt.Bucket
-		for t, name := range bucketNames {
-			buckets[t] = tx.Bucket(name)
-		}
-		buckets[feed].FillPercent = 1 // it only grows at its end
-		buckets[records].FillPercent, buckets[indexes].FillPercent = 0.9, 0.9
-		err := buckets[records].SetSequence(w.checkpoints + 1)
-		s.recent.all(func(t table, key string, value []byte) {
-			if value == nil {
-				err = cmp.Or(err, buckets[t].Delete([]byte(key)))
-			} else {
-				err = cmp.Or(err, buckets[t].Put([]byte(key), value))
-			}
-		})
-		return cmp.Or(err, sweepLeases(buckets[leases], s.Now()), trimFeed(buckets[feed]))
-	})
-	if err != nil {
+	s.mu.Lock()
+	s.layers = layers{newLayer(), s.layers[0]}
+	s.mu.Unlock()
+	w.beginCheckpoint()
+}
+
+// beginCheckpoint comes after closeViews.
+func (w *writer) beginCheckpoint() {
+	s, frozen, until, ended := w.store, w.store.layers[1], w.frozenUntil, make(chan error, 1)
+	w.checkpointed = ended
+	go func() {
+		ended <- s.db.Update(func(tx *bbolt.Tx) error { return checkpoint(tx, frozen, until, s.Now()) })
+	}()
+}
+
+// endCheckpoint drops the frozen changes, if the file has them. After a failure it may or may not, so they and their
+// log are kept for another try.
+func (w *writer) endCheckpoint(err error) error {
+	if w.checkpointed = nil; err != nil {
 		return err
 	}
-	w.checkpoints++
-	s.log.restart(w.checkpoints)
+	s := w.store
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.recent, s.idle = newLayer(), make(chan *view, idleViews)
+	s.layers, s.idle = layers{s.layers[0]}, make(chan *view, idleViews)
 	return nil
+}
+
+// settle returns once the file has the frozen changes.
+func (w *writer) settle() error {
+	if len(w.store.layers) == 1 {
+		return nil
+	}
+	if w.checkpointed == nil {
+		w.store.closeViews()
+		w.beginCheckpoint()
+	}
+	return w.endCheckpoint(<-w.checkpointed)
+}
+
+// checkpoint writes changes into the file, where many then share each page, and names the log that follows them.
+func checkpoint(tx *bbolt.Tx, changes *layer, next logStart, now time.Time) error {
+	var buckets [tables]*bbolt.Bucket
+	for t, name := range bucketNames {
+		buckets[t] = tx.Bucket(name)
+	}
+	buckets[feed].FillPercent = 1 // it only grows at its end
+	buckets[records].FillPercent, buckets[indexes].FillPercent = 0.9, 0.9
+	err := next.save(tx)
+	changes.all(func(t table, key string, value []byte) {
+		if value == nil {
+			err = cmp.Or(err, buckets[t].Delete([]byte(key)))
+		} else {
+			err = cmp.Or(err, buckets[t].Put([]byte(key), value))
+		}
+	})
+	return cmp.Or(err, sweepLeases(buckets[leases], now), trimFeed(buckets[feed]))
 }
 
 func sweepLeases(bucket *bbolt.Bucket, now time.Time) (err error) {

@@ -1,4 +1,4 @@
 package bolt
 
-// CheckpointAfter sets the length at which the log is full. It is called before the first commit.
+// CheckpointAfter sets the length at which the log is full. It is called while no commit is under way.
 func (s *Store) CheckpointAfter(bytes int64) { s.log.full = bytes }

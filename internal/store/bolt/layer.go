@@ -28,6 +28,18 @@ func (l *layer) get(t table, key string) (value []byte, changed bool) {
 	return value, changed
 }
 
+// layers lie one over the other, the newest first.
+type layers []*layer
+
+func (all layers) get(t table, key string) (value []byte, changed bool) {
+	for _, l := range all {
+		if value, changed = l.get(t, key); changed {
+			break
+		}
+	}
+	return value, changed
+}
+
 // set records a change. An index entry is only ever set to what it was not, so a second change undoes the first, and
 // a job that comes and goes between two checkpoints leaves nothing to skip or to write.
 func (l *layer) set(t table, key string, value []byte) {

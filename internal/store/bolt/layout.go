@@ -2,6 +2,7 @@ package bolt
 
 import (
 	"encoding/binary"
+	"errors"
 	"strings"
 	"time"
 
@@ -22,7 +23,6 @@ const (
 	tables
 )
 
-// The sequence of the records' bucket counts checkpoints, and so names the log that follows the file.
 var bucketNames = [tables][]byte{[]byte("records"), []byte("indexes"), []byte("leases"), []byte("feed")}
 
 const numberSize = 8
@@ -34,6 +34,20 @@ func createBuckets(tx *bbolt.Tx) error {
 		}
 	}
 	return nil
+}
+
+// logStart names the log that follows the file. The sequences of two buckets hold it.
+type logStart struct {
+	number   uint64
+	checksum uint32 // the one that its first frame continues
+}
+
+func loadLogStart(tx *bbolt.Tx) logStart {
+	return logStart{tx.Bucket(bucketNames[records]).Sequence(), uint32(tx.Bucket(bucketNames[feed]).Sequence())}
+}
+
+func (l logStart) save(tx *bbolt.Tx) error {
+	return errors.Join(tx.Bucket(bucketNames[records]).SetSequence(l.number), tx.Bucket(bucketNames[feed]).SetSequence(uint64(l.checksum)))
 }
 
 func numbered(n uint64, rest []byte) []byte {

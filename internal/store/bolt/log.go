@@ -1,10 +1,12 @@
 package bolt
 
 import (
+	"cmp"
 	"encoding/binary"
 	"hash/crc32"
 	"io"
 	"os"
+	"path/filepath"
 )
 
 const (
@@ -15,70 +17,128 @@ const (
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
-// log is the file of the commits since the last checkpoint, one frame for each group.
+// logNames are the files that the logs take in turn.
+var logNames = [...]string{"conclave.db-log0", "conclave.db-log1"}
+
+// log holds the commits that the file lacks, one frame for each group. When it is full the next one begins, and it is
+// kept until a checkpoint has moved its changes into the file.
 //
-// After a checkpoint it is written over from its start, since a sync is quickest where the file has its blocks already.
-// Each checksum continues the one before it, and the first the checkpoint's number, so the log ends at the first frame
-// that is torn or left over from before.
+// A log is written over the one before the last, since a sync is quickest where the file has its blocks already. Each
+// checksum continues the one before it, from one log into the next too, so the commits end at the first frame that is
+// torn or left over from before.
 type log struct {
-	file      *os.File
-	end, size int64
-	full      int64 // a checkpoint is due once it ends here
-	checksum  uint32
-	replayed  bool
+	files    [len(logNames)]logFile
+	start    logStart
+	end      int64
+	checksum uint32
+	full     int64 // a checkpoint is due once it ends here
 }
 
-// restart empties the log, for the commits after the checkpoint of that number.
-func (l *log) restart(checkpoint uint64) {
-	l.end, l.checksum, l.replayed = 0, crc32.Checksum(numbered(checkpoint, nil), castagnoli), false
+type logFile struct {
+	*os.File
+	size   int64
+	mirror []byte // of its frames, where their layer's values lie
 }
 
-// due reports whether a checkpoint must come before the next frame. Nothing is built on what an earlier process wrote:
-// after a sync that failed, the system may show what the disk does not have.
-func (l *log) due() bool { return l.replayed || l.end >= l.full }
+func (l *log) open(dir string) (err error) {
+	for i, name := range logNames {
+		if l.files[i].File, err = os.OpenFile(filepath.Join(dir, name), os.O_RDWR|os.O_CREATE, 0o600); err != nil { //nolint:gosec // the operator's own data directory
+			return err
+		}
+	}
+	return nil
+}
 
-// replay reads the commits after a checkpoint into a layer.
-func (l *log) replay(checkpoint uint64, into *layer) error {
-	data, err := io.ReadAll(l.file)
-	l.restart(checkpoint)
-	for l.size, l.replayed = int64(len(data)), true; err == nil && len(data) >= frameHeader; {
+func (l *log) close() {
+	for _, f := range l.files {
+		_ = f.Close() // all that it holds has been synced
+	}
+}
+
+func (l *log) erase() (err error) {
+	for _, f := range l.files {
+		err = cmp.Or(err, f.Truncate(0), f.Sync())
+	}
+	return err
+}
+
+func (l *log) file() *logFile { return &l.files[l.start.number%uint64(len(l.files))] }
+
+// room is where the next frame lies in memory.
+func (l *log) room() []byte {
+	f := l.file()
+	if f.mirror == nil {
+		f.mirror = make([]byte, fullLog)
+	}
+	return f.mirror[l.end:]
+}
+
+func (l *log) begin(start logStart) { l.start, l.end, l.checksum = start, 0, start.checksum }
+
+// next begins the log that follows this one.
+func (l *log) next() {
+	number := l.start.number + 1
+	l.begin(logStart{number, crc32.Update(l.checksum, castagnoli, numbered(number, nil))})
+}
+
+// replay reads the two logs from start on, and begins a third.
+func (l *log) replay(start logStart) (*layer, error) {
+	changes := newLayer()
+	l.begin(start)
+	for range l.files {
+		f := l.file()
+		data, err := io.ReadAll(f)
+		f.size = int64(len(data))
+		// A process that was killed may have left its last frame unsynced, and answers are about to rest on it.
+		if err := cmp.Or(err, l.replayFrames(data, changes), syncData(f.File)); err != nil {
+			return nil, err
+		}
+		l.next()
+	}
+	return changes, nil
+}
+
+func (l *log) replayFrames(data []byte, into *layer) error {
+	for len(data) >= frameHeader {
 		changes, rest := cutSized(data[4:])
 		checksum := crc32.Update(l.checksum, castagnoli, data[4:frameHeader+len(changes)])
 		if len(changes) == 0 || checksum != binary.BigEndian.Uint32(data) {
 			break
 		}
-		err = into.replay(changes)
-		l.end, l.checksum, data = l.end+frameHeader+int64(len(changes)), checksum, rest
+		if err := into.replay(changes); err != nil {
+			return err
+		}
+		l.checksum, data = checksum, rest
 	}
-	return err
+	return nil
 }
 
 // append makes a frame durable, after filling in the header that it starts with. One that fails is written over by
 // the next.
 func (l *log) append(frame []byte) error {
-	if err := l.reserve(len(frame)); err != nil {
+	f := l.file()
+	if err := f.reserve(l.end + int64(len(frame))); err != nil {
 		return err
 	}
 	binary.BigEndian.PutUint32(frame[4:], uint32(len(frame)-frameHeader)) //nolint:gosec // a group is bounded
 	checksum := crc32.Update(l.checksum, castagnoli, frame[4:])
 	binary.BigEndian.PutUint32(frame, checksum)
-	if _, err := l.file.WriteAt(frame, l.end); err != nil {
+	if _, err := f.WriteAt(frame, l.end); err != nil {
 		return err
 	}
-	if err := syncData(l.file); err != nil {
+	if err := syncData(f.File); err != nil {
 		return err
 	}
 	l.end, l.checksum = l.end+int64(len(frame)), checksum
 	return nil
 }
 
-// reserve makes the file hold n more bytes.
-func (l *log) reserve(n int) error {
-	lacking := l.end + int64(n) - l.size
-	if lacking <= 0 {
+// reserve makes the file at least that long.
+func (f *logFile) reserve(size int64) error {
+	if size <= f.size {
 		return nil
 	}
-	written, err := l.file.WriteAt(make([]byte, max(lacking, logStep)), l.size)
-	l.size += int64(written)
+	written, err := f.WriteAt(make([]byte, max(size-f.size, logStep)), f.size)
+	f.size += int64(written)
 	return err
 }

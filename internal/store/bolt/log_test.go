@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
@@ -17,11 +18,52 @@ import (
 )
 
 // crashed is a copy of an idle store's files, as a kill would leave them.
-func crashed(t *testing.T, dir string) string {
+func crashed(t *testing.T, s *Store) string {
+	t.Helper()
+	defer holdCheckpoints(t, s)()
+	return copyFiles(t, s)
+}
+
+func copyFiles(t *testing.T, s *Store) string {
 	t.Helper()
 	copied := t.TempDir()
-	must(t, os.CopyFS(copied, os.DirFS(dir)))
+	must(t, os.CopyFS(copied, os.DirFS(filepath.Dir(s.db.Path()))))
 	return copied
+}
+
+// holdCheckpoints has them wait, as a slow disk would.
+func holdCheckpoints(t *testing.T, s *Store) (release func()) {
+	t.Helper()
+	tx, err := s.db.Begin(true)
+	must(t, err)
+	release = func() { _ = tx.Rollback() }
+	t.Cleanup(release)
+	return release
+}
+
+func put(t *testing.T, s *Store, keys ...string) {
+	t.Helper()
+	for _, key := range keys {
+		must(t, s.Commit(t.Context(), &store.Commit{Puts: []store.Put{{Key: key, Value: []byte("1")}}}))
+	}
+}
+
+func holds(t *testing.T, s *Store, want string) {
+	t.Helper()
+	got := ""
+	must(t, s.Export(t.Context(), func(key string, _ []byte) error { got += key; return nil }, nil))
+	if got != want {
+		t.Errorf("the store holds %q, want %q", got, want)
+	}
+}
+
+// tear changes one byte of a log.
+func tear(t *testing.T, path string, at int64) {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	must(t, err)
+	data[at] ^= 0x55
+	must(t, os.WriteFile(path, data, 0o600))
 }
 
 // model is what a store should hold.
@@ -95,9 +137,11 @@ func (m *model) check(t *testing.T, s *Store, r *rand.Rand) {
 	}
 }
 
+func newModel() *model { return &model{records: map[string]string{}, members: map[string]bool{}} }
+
 func TestReadsAgreeWithAModelAcrossCheckpointsAndCrashes(t *testing.T) {
 	t.Parallel()
-	r, m, dir := rand.New(rand.NewPCG(1, 2)), &model{records: map[string]string{}, members: map[string]bool{}}, t.TempDir()
+	r, m, dir := rand.New(rand.NewPCG(1, 2)), newModel(), t.TempDir()
 	for range 20 {
 		s := open(t, dir)
 		s.CheckpointAfter(1 + r.Int64N(2000))
@@ -106,51 +150,82 @@ func TestReadsAgreeWithAModelAcrossCheckpointsAndCrashes(t *testing.T) {
 			must(t, s.Commit(t.Context(), m.randomCommit(r)))
 			m.check(t, s, r)
 		}
-		dir = crashed(t, dir)
+		dir = crashed(t, s)
 	}
+}
+
+func TestCommitsGoOnDuringACheckpointAndSurviveACrashInIt(t *testing.T) {
+	t.Parallel()
+	r, m, dir := rand.New(rand.NewPCG(3, 4)), newModel(), t.TempDir()
+	for range 10 {
+		s := open(t, dir)
+		s.CheckpointAfter(2000)
+		m.check(t, s, r)
+		must(t, s.Commit(t.Context(), &store.Commit{Deletes: []string{"none"}})) // after the checkpoint of what was replayed
+		release, first := holdCheckpoints(t, s), s.log.start.number
+		for s.log.start.number == first || s.log.end < s.log.full {
+			must(t, s.Commit(t.Context(), m.randomCommit(r)))
+			m.check(t, s, r)
+		}
+		dir = copyFiles(t, s)
+		release()
+	}
+}
+
+func TestACommitWaitsOnceBothLogsAreFull(t *testing.T) {
+	t.Parallel()
+	s := open(t, t.TempDir())
+	s.CheckpointAfter(1)
+	put(t, s, "a")
+	release := holdCheckpoints(t, s)
+	put(t, s, "b")
+	ended := make(chan error)
+	go func() { ended <- s.Commit(t.Context(), &store.Commit{Deletes: []string{"b"}}) }()
+	select {
+	case err := <-ended:
+		t.Fatalf("a commit ended (%v) while the only log that it could take was needed", err)
+	case <-time.After(50 * time.Millisecond):
+	}
+	holds(t, s, "ab")
+	release()
+	must(t, <-ended)
+	holds(t, open(t, crashed(t, s)), "a")
 }
 
 func TestTheLogEndsAtATornFrameAndNeverRevivesWhatFollowedIt(t *testing.T) {
 	t.Parallel()
-	dir := t.TempDir()
-	put := func(s *Store, key string) {
-		must(t, s.Commit(t.Context(), &store.Commit{Puts: []store.Put{{Key: key, Value: []byte("1")}}}))
-	}
-	holds := func(s *Store, want string) {
-		t.Helper()
-		got := ""
-		must(t, s.Export(t.Context(), func(key string, _ []byte) error { got += key; return nil }, nil))
-		if got != want {
-			t.Errorf("the store holds %q, want %q", got, want)
-		}
-	}
-	s := open(t, dir)
-	for _, key := range []string{"a", "b", "c"} {
-		put(s, key)
-	}
+	s := open(t, t.TempDir())
+	put(t, s, "a", "b", "c")
 	for frame, at := s.log.end/3, int64(0); at < frame; at++ {
-		torn := crashed(t, dir)
-		data, err := os.ReadFile(filepath.Join(torn, logName))
-		must(t, err)
-		data[frame+at] ^= 0x55
-		must(t, os.WriteFile(filepath.Join(torn, logName), data, 0o600))
+		torn := crashed(t, s)
+		tear(t, filepath.Join(torn, filepath.Base(s.log.file().Name())), frame+at)
 		reopened := open(t, torn)
-		holds(reopened, "a")
-		put(reopened, "d")
-		put(reopened, "e") // as long as a and b, so that c follows them
-		holds(open(t, crashed(t, torn)), "ade")
+		holds(t, reopened, "a")
+		put(t, reopened, "d", "e") // as long as a and b, so that c follows them
+		holds(t, open(t, crashed(t, reopened)), "ade")
 	}
+}
+
+func TestALogDoesNotFollowATornOne(t *testing.T) {
+	t.Parallel()
+	s := open(t, t.TempDir())
+	put(t, s, "a", "b")
+	first, end := filepath.Base(s.log.file().Name()), s.log.end
+	s.CheckpointAfter(end)
+	holdCheckpoints(t, s)
+	put(t, s, "c")
+	holds(t, open(t, copyFiles(t, s)), "abc")
+	torn := copyFiles(t, s)
+	tear(t, filepath.Join(torn, first), end-1)
+	holds(t, open(t, torn), "a")
 }
 
 func TestTheLogOfADeletedFileIsNotReplayed(t *testing.T) {
 	t.Parallel()
-	dir := t.TempDir()
-	s := open(t, dir)
-	s.log.restart(0) // as the next file's first log would begin
-	must(t, s.Commit(t.Context(), &store.Commit{Puts: []store.Put{{Key: "a", Value: []byte("1")}}}))
-	dir = crashed(t, dir)
+	s := open(t, t.TempDir())
+	s.log.begin(logStart{}) // as the next file's first log would
+	put(t, s, "a")
+	dir := crashed(t, s)
 	must(t, os.Remove(filepath.Join(dir, fileName)))
-	if empty, err := open(t, dir).Empty(t.Context()); !empty || err != nil {
-		t.Errorf("the new store is not empty (%v)", err)
-	}
+	holds(t, open(t, dir), "")
 }

@@ -102,13 +102,16 @@ func (s *Store) ReadFeed(ctx context.Context, after uint64, limit int) (page sto
 func (s *Store) Export(ctx context.Context, record func(string, []byte) error, entry func(store.Entry) error) error {
 	s.mu.RLock()
 	v, err := s.borrow()
-	recent := s.recent.sortedCopy()
+	var copies layers
+	for _, l := range s.layers {
+		copies = append(copies, l.sortedCopy())
+	}
 	s.mu.RUnlock()
 	if err != nil {
 		return err
 	}
 	defer v.close()
-	v.recent = recent
+	v.layers = copies
 	export := func(t table, item func(key string, stored []byte) error) {
 		v.scan(t, span{}, func(key string, stored []byte) bool {
 			if err = ctx.Err(); err == nil {

@@ -1,6 +1,9 @@
 package bolt
 
-import "bytes"
+import (
+	"bytes"
+	"slices"
+)
 
 // tally is what is known of an index without reading it.
 type tally struct {
@@ -22,10 +25,12 @@ func (v *view) tally() tallies {
 		e := decodeEntry(string(last))
 		all[e.Index] = &tally{n, e.Member}
 	}
-	v.recent.sorted[indexes].Scan(func(key string, value []byte) bool {
-		all.count(key, value)
-		return true
-	})
+	for _, l := range slices.Backward(v.layers) {
+		l.sorted[indexes].Scan(func(key string, value []byte) bool {
+			all.count(key, value)
+			return true
+		})
+	}
 	return all
 }
 

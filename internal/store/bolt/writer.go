@@ -18,14 +18,18 @@ type request struct {
 // writer is the state of the one goroutine that writes.
 type writer struct {
 	store       *Store
-	checkpoints uint64
 	transaction transaction
-	mirror      []byte // of the log; the recent values lie here, so a checkpoint frees it for the next
+
+	frozenUntil  logStart   // the log that follows the frozen changes
+	checkpointed chan error // nil unless a checkpoint is under way
+	// Nothing is appended until the file has what an earlier process wrote: after a sync that failed, the system may
+	// show what the disk does not have.
+	reopened bool
 }
 
-func newWriter(s *Store, checkpoints uint64) *writer {
+func newWriter(s *Store) *writer {
 	return &writer{
-		store: s, checkpoints: checkpoints, mirror: make([]byte, fullLog),
+		store: s, frozenUntil: s.log.start, reopened: true,
 		transaction: transaction{tallies: s.tallies, pending: map[string]turnlock.Lease{}},
 	}
 }
@@ -36,10 +40,13 @@ func (w *writer) run(closing <-chan struct{}) {
 	for {
 		select {
 		case <-closing:
-			if w.store.log.end > 0 {
-				_ = w.checkpoint() // failing that, the log still has it all
+			if w.settle() == nil && w.store.log.end > 0 {
+				w.rotate()
+				_ = w.settle() // failing that, the logs still have it all
 			}
 			return
+		case err := <-w.checkpointed:
+			_ = w.endCheckpoint(err) // commits go on until the log is full, and then meet what has become of it
 		case first := <-w.store.queue:
 			group = gather(append(group[:0], first), w.store.queue)
 			w.serve(group)
@@ -70,9 +77,12 @@ func (w *writer) serve(group []*request) {
 func (w *writer) write(group []*request) (err error) {
 	s, t := w.store, &w.transaction
 	defer func() { s.failing.Store(err != nil || s.failing.Load() && len(t.changes) == 0) }()
-	if s.log.due() {
-		if err := w.checkpoint(); err != nil {
+	if full := s.log.end >= s.log.full; full || w.reopened {
+		if err := w.settle(); err != nil {
 			return err
+		}
+		if w.reopened = false; full {
+			w.rotate()
 		}
 	}
 	if err := w.stage(group); err != nil || len(t.changes) == 0 {
@@ -84,7 +94,7 @@ func (w *writer) write(group []*request) (err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, c := range t.changes {
-		if s.recent.set(c.table, c.key, c.value); c.table == indexes {
+		if s.layers[0].set(c.table, c.key, c.value); c.table == indexes {
 			s.tallies.count(c.key, c.value)
 		}
 	}
@@ -98,7 +108,7 @@ func (w *writer) stage(group []*request) error {
 	}
 	defer w.store.giveBack(below)
 	t := &w.transaction
-	t.begin(below, w.mirror[w.store.log.end:], w.store.Now())
+	t.begin(below, w.store.log.room(), w.store.Now())
 	for _, r := range group {
 		if r.err = t.admit(r.commit); r.err == nil {
 			t.apply(r.commit)
