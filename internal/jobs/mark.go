@@ -67,7 +67,7 @@ func (r request) entry(queue string) store.Entry {
 	if r.urgent {
 		class = urgentClass
 	}
-	member := class + stamp(r.due) + " " + stamp(r.asked) + " " + strconv.Itoa(r.attempt) + " " + r.tag + " " + url.QueryEscape(r.group) + " " + r.key
+	member := class + store.Stamp(r.due) + " " + store.Stamp(r.asked) + " " + strconv.Itoa(r.attempt) + " " + r.tag + " " + url.QueryEscape(r.group) + " " + r.key
 	return store.Entry{Index: dueIndex(queue), Member: member}
 }
 
@@ -90,14 +90,9 @@ func parseMark(member string) (*mark, error) {
 	return nil, fmt.Errorf("%q is not a mark", member)
 }
 
-// stamp writes a time so that text order is time order.
-func stamp(t time.Time) string { return hex16(uint64(max(t.UnixMicro(), 0))) } //nolint:gosec // not negative
-
 // dueBy is the upper bound of a range over every urgent mark and the others that are due at t.
-func dueBy(t time.Time) string { return normalClass + stamp(t.Add(time.Microsecond)) }
+func dueBy(t time.Time) string { return normalClass + store.Stamp(t.Add(time.Microsecond)) }
 
-func nonce() string { return hex16(rand.Uint64()) } //nolint:gosec // unique, not secret
-
-func hex16(n uint64) string {
-	return hex.EncodeToString(binary.BigEndian.AppendUint64(make([]byte, 0, 8), n))
+func nonce() string {
+	return hex.EncodeToString(binary.BigEndian.AppendUint64(make([]byte, 0, 8), rand.Uint64())) //nolint:gosec // unique, not secret
 }

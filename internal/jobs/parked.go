@@ -75,7 +75,7 @@ func parkedEntry(queue string, r request, cause error, now time.Time) store.Entr
 	r.due = now
 	text := cause.Error()
 	text = strings.ToValidUTF8(text[:min(len(text), maxErrorBytes)], "")
-	return store.Entry{Index: parkedIndex(queue), Member: fmt.Sprintf("%s%s %q\t%s", stamp(now), nonce(), text, r.entry(queue).Member)}
+	return store.Entry{Index: parkedIndex(queue), Member: fmt.Sprintf("%s%s %q\t%s", store.Stamp(now), nonce(), text, r.entry(queue).Member)}
 }
 
 func parseParked(member string) (ParkedJob, error) {
