@@ -51,7 +51,7 @@ func put(t *testing.T, s *Store, keys ...string) {
 func holds(t *testing.T, s *Store, want string) {
 	t.Helper()
 	got := ""
-	must(t, s.Export(t.Context(), func(key string, _ []byte) error { got += key; return nil }, nil))
+	must(t, s.Export(t.Context(), func(key string, _ []byte) error { got += key; return nil }, func(store.Entry) error { return nil }))
 	if got != want {
 		t.Errorf("the store holds %q, want %q", got, want)
 	}
