@@ -97,7 +97,7 @@ func TestTheHarnessInTheDocsTakesAPullRequestToGreen(t *testing.T) {
 		{bob.Token, "cat >/dev/null; echo '" + approval + "'", pull.URL() + ": resolved, consensus"},
 	} {
 		env := []string{"CONCLAVE_URL=" + r.URL, "CONCLAVE_TOKEN=" + step.token, "ONCE=1"}
-		if output, err := run(t, dir, env, "bash", script, "sh", "-c", step.model); err != nil || !strings.Contains(output, step.want) {
+		if output, err := run(t, dir, env, "bash", script, "sh", "-c", step.model); (err == nil) != strings.HasPrefix(step.want, pull.URL()) || !strings.Contains(output, step.want) {
 			t.Fatalf("with the model %q: %v\n%s", step.model, err, output)
 		}
 	}
