@@ -217,6 +217,20 @@ func TestEveryPullRequestOnACommitMustEarnItsCheck(t *testing.T) {
 	})
 }
 
+func TestAMergeLeavesNoCheckWaitingForAClosedTwin(t *testing.T) {
+	t.Parallel()
+	b := testbed.Start(t, testbed.Options{})
+	simtest.OK(t, b.Repo.SetBranch("release", "main"))
+	first := reviewers(b).green(t, b)
+	simtest.OK(t, b.Repo.SetBranch("twin", first.Head()))
+	twin := simtest.Open(t, b.Repo, githubsim.PullOptions{Branch: "twin", Base: "release"})
+	simtest.WaitCheck(t, twin, "in_progress")
+	simtest.OK(t, first.Merge())
+	b.Wait(first, "closed/merged")
+	simtest.OK(t, twin.Close())
+	simtest.WaitCheck(t, twin, "cancelled")
+}
+
 func TestAThreadSurvivesARename(t *testing.T) {
 	t.Parallel()
 	testbed.Each(t, testbed.Options{}, func(t *testing.T, b *testbed.Bed) {

@@ -41,17 +41,19 @@ func conclusionOf(j *reviews.Judged) string {
 func couldMerge(j *reviews.Judged) bool { return !j.Pull.Closed && j.Reason != consensus.Draft }
 
 // speaker is the thread whose state the commit's check shows; nil if the check is to be left as it is.
-func speaker(threads []*reviews.Judged) *reviews.Judged {
+func speaker(threads []*reviews.Judged, last *published) *reviews.Judged {
 	contenders := slices.DeleteFunc(slices.Clone(threads), func(j *reviews.Judged) bool { return !couldMerge(j) })
 	if len(contenders) > 0 {
 		return slices.MaxFunc(contenders, func(a, b *reviews.Judged) int {
 			return slices.Index(gravity, conclusionOf(a)) - slices.Index(gravity, conclusionOf(b))
 		})
 	}
-	if len(threads) == 0 || slices.ContainsFunc(threads, func(j *reviews.Judged) bool { return j.Pull.Merged }) {
+	// A merge leaves the check as it is, unless it may still be waiting for another pull request that has ended.
+	unmerged := slices.DeleteFunc(slices.Clone(threads), func(j *reviews.Judged) bool { return j.Pull.Merged })
+	if len(unmerged) == 0 || len(unmerged) < len(threads) && last.Conclusion != inProgress {
 		return nil
 	}
-	return threads[0]
+	return unmerged[0]
 }
 
 // wanted is a check run as it should show.
@@ -68,7 +70,7 @@ const checkTextBudget = 512 << 10
 
 // want words the commit's check run; nil if what shows is to stay.
 func (p *Publisher) want(ctx context.Context, threads []*reviews.Judged, last *published) (*wanted, error) {
-	j := speaker(threads)
+	j := speaker(threads, last)
 	if j == nil {
 		if len(threads) == 0 && last.exists() && last.Conclusion == inProgress {
 			return &wanted{CheckRun: github.CheckRun{Conclusion: cancelled, Title: "Superseded by a newer commit", Summary: "The review goes on at the pull request's new head."}}, nil
