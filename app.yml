@@ -29,5 +29,5 @@ default_events:
   - pull_request # opening, pushes, retargets, labels, drafts and closing
   - pull_request_review # a maintainer's "request changes"
   - pull_request_review_comment # replies to a finding, and commands in them
-  - push # a changed policy file on the default branch
+  - push # a changed policy file on the default branch, and a force-pushed base branch
   - repository # renames, transfers and a new default branch

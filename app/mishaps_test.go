@@ -56,7 +56,7 @@ func TestACheckThatWaitedForItsPolicyMovesOn(t *testing.T) {
 	reviewed := pull.Head()
 	simtest.Push(t, pull, "a", "a")
 	b.Settle()
-	mend := b.Sim.Fail(githubsim.Fault{Path: "**/compare/*", Times: githubsim.Always})
+	mend := b.Sim.Fail(githubsim.Fault{Path: "**/compare/**", Times: githubsim.Always})
 	simtest.OK(t, pull.ForcePush(reviewed))
 	run := waitTitle(b, pull, "Reading the policy")
 	if wantWords(t, run, "conclave show"); run.Passes() {
@@ -189,7 +189,7 @@ func TestAGrantedPermissionEndsTheBackOff(t *testing.T) {
 		if len(marks) != 1 || strings.Fields(marks[0])[2] == "0" { // its attempts
 			return errors.New("the write has not failed yet")
 		}
-		index, later := store.WatchedPrefix+"due/"+jobs.Checks, fmt.Sprintf("1%016x", time.Now().Add(time.Hour).UnixMicro())
+		index, later := store.WatchedPrefix+"due/"+jobs.Checks, "1"+store.Stamp(time.Now().Add(time.Hour))
 		return b.Store.Commit(t.Context(), &store.Commit{
 			Removes: []store.Entry{{Index: index, Member: marks[0]}}, Adds: []store.Entry{{Index: index, Member: later + marks[0][len(later):]}},
 		})

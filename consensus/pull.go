@@ -59,6 +59,13 @@ func Observe(t *thread.Thread, pull thread.Pull, now time.Time) {
 	conclude(t, "", now)
 }
 
+// LoseBase starts a new round on the same head, after a force-push to the base branch has dropped the merge base.
+func LoseBase(t *thread.Thread, now time.Time) {
+	failIfBlocked(t, t.Round())
+	startRound(t, thread.Rewritten, thread.Event{}, now)
+	conclude(t, "", now)
+}
+
 func startRound(t *thread.Thread, cause thread.Cause, e thread.Event, now time.Time) {
 	round := thread.Round{Cause: cause, HeadSHA: t.Pull.HeadSHA, BaseRef: t.Pull.BaseRef, BaseTip: t.Pull.BaseTip, StartedAt: now}
 	if cause == thread.Pushed {

@@ -25,9 +25,9 @@ func Apply(t *thread.Thread, terms thread.Terms, now time.Time) {
 	conclude(t, "", now)
 }
 
-// Obstruct notes why the terms of a round that is under review keep failing to be read.
+// Obstruct notes why the terms or the merge base of a round that is under review keep failing to be read.
 func Obstruct(t *thread.Thread, cause string, now time.Time) {
-	if !t.Terms.Read && Exempt(t) == "" && t.Obstacle != cause {
+	if Exempt(t) == "" && t.Obstacle != cause {
 		t.Obstacle = cause
 		t.Record(thread.Event{Type: thread.RoundObstructed, Detail: cause}, now)
 	}

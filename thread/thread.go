@@ -6,6 +6,7 @@
 package thread
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,7 +19,7 @@ type Thread struct {
 	Uninstalled bool      `json:"uninstalled,omitempty"`
 	Terms       Terms     `json:"terms"`
 	Unread      string    `json:"unread,omitempty"`   // why the round's terms could not be read
-	Obstacle    string    `json:"obstacle,omitempty"` // the same for the check, once it has proved to be no hiccup
+	Obstacle    string    `json:"obstacle,omitempty"` // why they or its merge base cannot, once that has proved to be no hiccup
 	Rounds      []Round   `json:"rounds"`
 	Reviews     []Review  `json:"reviews,omitempty"`
 	Findings    []Finding `json:"findings,omitempty"`
@@ -75,6 +76,7 @@ type Cause string
 const (
 	Pushed     Cause = "push"
 	Retargeted Cause = "retarget"
+	Rewritten  Cause = "rewrite" // the base branch lost the merge base
 	Restarted  Cause = "restart"
 )
 
@@ -92,6 +94,9 @@ type Round struct {
 	Override  *Decision `json:"override,omitempty"`
 	Resolved  *Decision `json:"resolved,omitempty"`
 }
+
+// Base is the best commit known to compare the head with.
+func (r *Round) Base() string { return cmp.Or(r.MergeBase, r.BaseTip) }
 
 // Decision is somebody's ruling, with the reason that they gave.
 type Decision struct {
@@ -140,6 +145,9 @@ func (t *Thread) LastRoundAt(commit string) int {
 	}
 	return 0
 }
+
+// Problem is what keeps the thread from being reviewed, if anything.
+func (t *Thread) Problem() string { return cmp.Or(t.Unread, t.Terms.Problem, t.Obstacle) }
 
 // HasLogin reports whether that GitHub account opened the pull request or pushed to it.
 func (t *Thread) HasLogin(login string) bool {

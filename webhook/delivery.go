@@ -108,7 +108,8 @@ type MergeGroup struct {
 	HeadRef string `json:"head_ref"`
 }
 
-// Push is a push to the default branch.
+// Push is a push to the default branch, or a forced one to any.
 type Push struct {
-	After string `json:"after"`
+	Branch string `json:"branch"`
+	Forced bool   `json:"forced,omitempty"`
 }

@@ -137,11 +137,12 @@ func takeMergeGroup(p *payload, d *Delivery) error {
 }
 
 func takePush(p *payload, d *Delivery) error {
-	if branch, ok := strings.CutPrefix(p.Ref, "refs/heads/"); !ok || branch != d.Repo.DefaultBranch {
+	branch, ok := strings.CutPrefix(p.Ref, "refs/heads/")
+	if !ok || branch != d.Repo.DefaultBranch && !p.Forced {
 		return errNoInterest
 	}
-	d.Push = &Push{After: p.After}
-	return need(d, p.After != "", "after")
+	d.Push = &Push{Branch: branch, Forced: p.Forced}
+	return need(d, true, "")
 }
 
 func takeInstallation(p *payload, d *Delivery) error {

@@ -32,7 +32,7 @@ type payload struct {
 
 	Ref    string `json:"ref"`
 	Before string `json:"before"`
-	After  string `json:"after"`
+	Forced bool   `json:"forced"`
 
 	Repositories []Repo `json:"repositories"`
 	Added        []Repo `json:"repositories_added"`

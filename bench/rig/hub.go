@@ -71,7 +71,7 @@ func NewHub() *Hub {
 	on("GET ~/git/ref/{ref...}", func(_ http.ResponseWriter, r *http.Request) string {
 		return fmt.Sprintf(`{"object":{"sha":%q}}`, baseSHA(repoOf(r)))
 	})
-	on("GET ~/compare/{range}", compare)
+	on("GET ~/compare/{range...}", compare)
 	on("GET ~/pulls/{n}", func(_ http.ResponseWriter, r *http.Request) string {
 		number, _ := strconv.Atoi(r.PathValue("n"))
 		return Pull{Index: (number-1)*Repos + repoOf(r)}.listed()

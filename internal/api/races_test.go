@@ -91,7 +91,7 @@ func TestASubmitIsWhollyBeforeAHaltOrRefused(t *testing.T) {
 func TestAHaltBetweenADecisionAndItsCommitWins(t *testing.T) {
 	onBothStores(t, func(t *testing.T, r rig) {
 		ada, pull := r.Reviewer("ada"), r.Open()
-		r.Sim.Fail(githubsim.Fault{Path: "**/compare/*", Do: func() { // a round's first claim reads its merge base
+		r.Sim.Fail(githubsim.Fault{Path: "**/compare/**", Do: func() { // a round's first claim reads its merge base
 			if _, err := r.Admin.Halt(t.Context(), wire.HaltRequest{Reason: "a drill"}); err != nil {
 				t.Error(err)
 			}

@@ -122,7 +122,7 @@ func (r Repo) CreateBranch(ctx context.Context, branch, sha string) error {
 	return r.write(ctx, http.MethodPost, r.path("/git/refs"), struct {
 		Ref string `json:"ref"`
 		SHA string `json:"sha"`
-	}{"refs/heads/" + branch, sha}, nil)
+	}{BranchRef(branch), sha}, nil)
 }
 
 type treeEntryJSON struct {

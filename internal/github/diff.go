@@ -51,6 +51,15 @@ func (r Repo) MergeBase(ctx context.Context, base, head string) (string, error) 
 	return changes.MergeBase, err
 }
 
+// Contains reports whether a commit is in the history of tip. With no history in common, it is ErrNotFound.
+func (r Repo) Contains(ctx context.Context, tip, commit string) (bool, error) {
+	common, err := r.MergeBase(ctx, tip, commit)
+	return common == commit, err
+}
+
+// BranchRef names a branch so that no tag can stand for it.
+func BranchRef(branch string) string { return "refs/heads/" + branch }
+
 // Diff is the unified diff from the merge base to head: all of it, or ErrTooLarge.
 func (r Repo) Diff(ctx context.Context, base, head string) ([]byte, error) {
 	var diff []byte

@@ -3,6 +3,7 @@ package intake
 import (
 	"context"
 
+	"github.com/conclave/conclave/internal/repos"
 	"github.com/conclave/conclave/internal/store"
 	"github.com/conclave/conclave/webhook"
 )
@@ -23,7 +24,7 @@ func (in *Intake) handle(ctx context.Context, d *webhook.Delivery, finish func(*
 			_, err = in.Repos.Verify(ctx, repo.ID, d.Repo.FullName)
 		case repo.Gone:
 		case d.Push != nil:
-			err = in.Repos.DefaultBranchMoved(ctx, repo.ID)
+			err = in.pushed(ctx, repo, d)
 		case d.Comment != nil:
 			err = in.commented(ctx, repo, d.Comment)
 		case d.Review != nil:
@@ -39,4 +40,14 @@ func (in *Intake) handle(ctx context.Context, d *webhook.Delivery, finish func(*
 	}
 	finish(c)
 	return in.Store.Commit(ctx, c)
+}
+
+func (in *Intake) pushed(ctx context.Context, repo *repos.Repo, d *webhook.Delivery) (err error) {
+	if d.Push.Branch == d.Repo.DefaultBranch {
+		err = in.Repos.DefaultBranchMoved(ctx, repo.ID)
+	}
+	if err == nil && d.Push.Forced {
+		err = in.Reviews.BaseRewritten(ctx, repo, d.Push.Branch)
+	}
+	return err
 }

@@ -23,11 +23,12 @@ const (
 
 // repoMemory is where the sweep of one repository has got to. Its times are GitHub's.
 type repoMemory struct {
-	Since       time.Time `json:"since"` // nothing from before is looked at
-	Pulls       time.Time `json:"pulls,omitzero"`
-	Comments    time.Time `json:"comments,omitzero"`
-	DefaultHead string    `json:"default_head,omitempty"`
-	Told        []string  `json:"told,omitempty"` // what is still in sight and has been put in the inbox; sorted
+	Since       time.Time         `json:"since"` // nothing from before is looked at
+	Pulls       time.Time         `json:"pulls,omitzero"`
+	Comments    time.Time         `json:"comments,omitzero"`
+	DefaultHead string            `json:"default_head,omitempty"`
+	Bases       map[string]string `json:"bases,omitempty"` // the tips of the default branch, and of others that hold a merge base
+	Told        []string          `json:"told,omitempty"`  // what is still in sight and has been put in the inbox; sorted
 }
 
 // pass is one sweep of one repository. Every list that it reads is conditional, so an idle repository costs no
@@ -53,7 +54,7 @@ func (in *Intake) sweepRepo(ctx context.Context, id int64) error {
 	p := &pass{Intake: in, repo: repo, gh: in.Repos.GitHub(repo), last: last, next: last}
 	p.next.Told = nil
 	var failures []error
-	for _, step := range []func(context.Context) error{p.policy, p.pulls, p.objections, p.comments, p.mergeGroups} {
+	for _, step := range []func(context.Context) error{p.policy, p.bases, p.pulls, p.objections, p.comments, p.mergeGroups} {
 		before := p.next
 		if err := step(ctx); err != nil { // it starts from the same place next time, and holds up no other
 			before.Told = p.next.Told

@@ -29,6 +29,31 @@ func (p *pass) policy(ctx context.Context) error {
 	return p.Repos.DefaultBranchMoved(ctx, p.repo.ID)
 }
 
+// bases finds force-pushes to the branches that reviews rest on. One that it sees for the first time may have had one.
+func (p *pass) bases(ctx context.Context) error {
+	tips := map[string]string{p.repo.DefaultBranch: p.next.DefaultHead}
+	for branch, err := range p.Reviews.Bases(ctx, p.repo.ID) {
+		was, tip := p.last.Bases[branch], tips[branch]
+		if err == nil && tip == "" {
+			tip, err = p.gh.BranchHead(ctx, branch)
+		}
+		kept := tip == was
+		if err == nil && !kept && was != "" {
+			kept, err = p.gh.Contains(ctx, tip, was)
+		}
+		if err != nil && !errors.Is(err, github.ErrNotFound) {
+			return err
+		}
+		if tips[branch] = tip; !kept {
+			if err := p.Reviews.BaseRewritten(ctx, p.repo, branch); err != nil {
+				return err
+			}
+		}
+	}
+	p.next.Bases = tips
+	return nil
+}
+
 func (p *pass) pulls(ctx context.Context) error {
 	var pulls []github.Pull
 	var err error

@@ -29,7 +29,7 @@ func anchorAll(ctx context.Context, gh github.Repo, t *thread.Thread, findings [
 	fileAt := func(round *thread.Round, path string) (github.ChangedFile, error) {
 		files, known := diffs[round.HeadSHA]
 		if !known {
-			changes, err := gh.ChangedFiles(ctx, round.BaseTip, round.HeadSHA, t.Pull.Number)
+			changes, err := gh.ChangedFiles(ctx, round.Base(), round.HeadSHA, t.Pull.Number)
 			if err != nil && !hopeless(err) && !errors.Is(err, github.ErrTooLarge) {
 				return github.ChangedFile{}, fmt.Errorf("read the diff of %s: %w", round.HeadSHA, err)
 			}

@@ -36,12 +36,12 @@ func Advice(t *thread.Thread, j *consensus.Judgement, roster *thread.Roster) str
 	case consensus.ReviewCap:
 		return fmt.Sprintf("This round has had its %s. Push again, or have a maintainer dismiss what is wrong or restart the review.", Count(terms.ReviewCap, "review"))
 	case consensus.Stalled:
-		if !terms.Read {
+		if !terms.Read || t.Obstacle != "" {
 			return unread(t)
 		}
 		return fmt.Sprintf("No review has come for %s. The turn is still on offer: `conclave harnesses` shows who is connected.%s%s", terms.StallAfter, shortage(t, roster), failures(t))
 	case consensus.Waiting, consensus.InReview:
-		if !terms.Read {
+		if !terms.Read || t.Obstacle != "" {
 			return unread(t)
 		}
 		return "Nothing to do yet: the reviewers take their turns, and this check follows them." + shortage(t, roster) + failures(t)

@@ -51,7 +51,7 @@ var fixedHeadlines = map[consensus.Reason]string{
 var ordinals = []string{"first", "second", "third", "fourth", "fifth"}
 
 func progress(t *thread.Thread, j *consensus.Judgement) string {
-	if !t.Terms.Read && t.Obstacle != "" {
+	if t.Obstacle != "" {
 		return "Cannot start: conclave cannot read what the review needs"
 	}
 	if !t.Terms.Read {

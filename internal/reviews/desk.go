@@ -25,7 +25,7 @@ func (d desk) Claim(ctx context.Context, caller *roster.Caller, id string, start
 		if !caller.Takes(thread.KindReview) {
 			return caller.Require(thread.RoleReviewer)
 		}
-		if err := d.pin(ctx, tx, caller.Slug); err != nil {
+		if err := d.pinFor(ctx, tx, caller.Slug); err != nil {
 			return err
 		}
 		if err := consensus.Claim(tx.Thread, start(tx.Now), tx.Roster, tx.Now); err != nil {
@@ -37,21 +37,19 @@ func (d desk) Claim(ctx context.Context, caller *roster.Caller, id string, start
 	return turn, err
 }
 
-// pin reads the round's merge base for its first turn. A head that nobody reviews never costs that call.
-func (d desk) pin(ctx context.Context, tx *Tx, slug string) error {
-	round := tx.Current()
-	if round.MergeBase != "" {
+// pinFor reads the round's merge base for its first turn. A head that nobody reviews never costs that call.
+func (d desk) pinFor(ctx context.Context, tx *Tx, slug string) error {
+	if tx.Current().MergeBase != "" {
 		return nil
 	}
 	if err := consensus.Judge(tx.Thread, tx.Now).CheckClaim(tx.Thread, tx.Roster.Harnesses[slug], tx.Roster, tx.Now); err != nil {
 		return err
 	}
-	base, err := d.repoOf(&tx.Pull).MergeBase(ctx, round.BaseTip, round.HeadSHA)
+	err := d.pin(ctx, tx)
 	if err != nil {
-		return fmt.Errorf("find the merge base of %s: %w", tx.ID(), err)
+		d.keepPinning(ctx, tx)
 	}
-	round.MergeBase, tx.Now = base, d.Store.Now()
-	return nil
+	return err
 }
 
 // brief makes the turn as its holder gets it, within the size limit if leaving texts out can do that.

@@ -16,6 +16,7 @@ import (
 
 const (
 	commitIndex   = "heads"    // Commit and thread id
+	baseIndex     = "bases"    // repository id, base branch and thread id, of the open pull requests whose merge base is known
 	objectedIndex = "objected" // ids of the threads that only a maintainer's objection holds back
 	dormantIndex  = "dormant"  // ids of the open pull requests that a change of policy could bring under review
 )
@@ -47,6 +48,9 @@ func entries(j *Judged, now time.Time) []store.Entry {
 	}
 	if due := j.NextChange(j.Thread, now); !due.IsZero() {
 		all = append(all, jobs.Timer(jobs.Timers, "", id, due))
+	}
+	if round := j.Current(); round.MergeBase != "" && !pull.Closed {
+		all = append(all, store.Entry{Index: baseIndex, Member: basePrefix(pull.RepoID, round.BaseRef) + id})
 	}
 	if j.Reason == consensus.Objection {
 		all = append(all, store.Entry{Index: objectedIndex, Member: id})

@@ -54,6 +54,9 @@ func (s *Service) refresh(ctx context.Context, job *jobs.Job) error {
 	if digits, ok := strings.CutPrefix(job.Key, repos.PolicyJob); ok {
 		return s.readPolicy(ctx, digits)
 	}
+	if id, ok := strings.CutPrefix(job.Key, baseJob); ok {
+		return s.readBase(ctx, job, id)
+	}
 	// What needs no call is stored even if a call fails: a revocation must not wait for GitHub.
 	var unread error
 	_, err := s.Update(ctx, nil, job.Key, func(tx *Tx) error {
@@ -61,7 +64,7 @@ func (s *Service) refresh(ctx context.Context, job *jobs.Job) error {
 		if err != nil {
 			return err
 		}
-		if unread = s.prepare(ctx, tx, repo); github.Failed(unread) && job.Attempt >= Hiccup {
+		if unread = s.prepare(ctx, tx, repo); github.Failed(unread) && !tx.Terms.Read && job.Attempt >= Hiccup {
 			consensus.Obstruct(tx.Thread, github.Cause(unread), tx.Now)
 		}
 		return nil

@@ -28,7 +28,7 @@ func (s *Service) shown(ctx context.Context, j *Judged, err error) (*wire.Thread
 // Problem is what keeps a thread from being reviewed or its check from being published, if anything.
 func (s *Service) Problem(ctx context.Context, j *Judged) (string, error) {
 	check, _, err := store.Load[CheckNotes](ctx, s.Store, CheckKey(Commit(j.Pull.RepoID, j.Pull.HeadSHA)))
-	return cmp.Or(j.Unread, j.Terms.Problem, check.Problem), err
+	return cmp.Or(j.Problem(), check.Problem), err
 }
 
 // IsMaintainer reports whether a GitHub login is a person with write access to the pull request's repository.

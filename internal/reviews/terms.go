@@ -87,19 +87,16 @@ func (s *Service) readChange(ctx context.Context, tx *Tx, policy *repos.Policy) 
 		return change, fmt.Errorf("read who may write to %s: %w", tx.Pull.Repo, err)
 	}
 	if len(policy.Paths) > 0 {
-		changes, err := gh.ChangedFiles(ctx, round.BaseTip, round.HeadSHA, tx.Pull.Number)
+		changes, err := fromBase(round, func(base string) (github.Changes, error) {
+			return gh.ChangedFiles(ctx, base, round.HeadSHA, tx.Pull.Number)
+		})
 		if err != nil {
 			return change, fmt.Errorf("read the files of %s: %w", tx.ID(), err)
 		}
-		round.MergeBase, change.FilesCut = changes.MergeBase, changes.Cut
-		for _, file := range changes.Files {
-			if change.Files = append(change.Files, file.Path); file.PreviousPath != "" {
-				change.Files = append(change.Files, file.PreviousPath)
-			}
-		}
+		round.MergeBase, change.Files, change.FilesCut = changes.MergeBase, changes.Paths(), changes.Cut
 	}
 	if policy.CarryOver {
-		err = carry(ctx, gh, tx)
+		err = s.carry(ctx, tx)
 	}
 	return change, err
 }
@@ -124,15 +121,18 @@ func isOutsiders(ctx context.Context, gh github.Repo, t *thread.Thread) (outside
 	return !insider, true, err
 }
 
-func carry(ctx context.Context, gh github.Repo, tx *Tx) error {
+func (s *Service) carry(ctx context.Context, tx *Tx) error {
 	approvals := consensus.Carriable(tx.Thread, tx.Roster)
 	if len(approvals) == 0 {
 		return nil
 	}
+	if err := s.pin(ctx, tx); err != nil && !errors.Is(err, github.ErrNotFound) {
+		return err
+	}
 	var prints [2]string
 	for i := range prints {
 		round := tx.RoundAt(tx.Round() - i)
-		fingerprint, err := gh.DiffFingerprint(ctx, round.BaseTip, round.HeadSHA)
+		fingerprint, err := s.repoOf(&tx.Pull).DiffFingerprint(ctx, round.Base(), round.HeadSHA)
 		if err != nil && !errors.Is(err, github.ErrNotFound) { // a commit that is gone is reviewed afresh
 			return fmt.Errorf("compare the diffs of %s: %w", tx.ID(), err)
 		}

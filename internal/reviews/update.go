@@ -32,12 +32,13 @@ func (tx *Tx) New() bool { return tx.was.round == 0 }
 
 // before is what a commit needs to know of the thread as it was stored.
 type before struct {
-	reason consensus.Reason
-	read   bool
-	round  int
-	head   string
-	turn   *thread.Turn
-	stored [2]string // the texts that are set again and again, mostly unchanged: description and instructions
+	reason   consensus.Reason
+	read     bool
+	obstacle string
+	round    int
+	head     string
+	turn     *thread.Turn
+	stored   [2]string // the texts that are set again and again, mostly unchanged: description and instructions
 }
 
 // Update runs change on a thread in the caller's scope, as often as it takes to commit without a conflict. A nil
@@ -86,7 +87,7 @@ func (s *Service) attempt(ctx context.Context, doc *journal.Doc[record], snapsho
 		return nil, err
 	}
 	tx := &Tx{Thread: t, Roster: snapshot.Roster, Now: s.Store.Now(), Commit: &store.Commit{}, was: before{
-		reason: doc.Value.Reason, read: t.Terms.Read, round: t.Round(), head: t.Pull.HeadSHA, turn: t.Turns.Live,
+		reason: doc.Value.Reason, read: t.Terms.Read, obstacle: t.Obstacle, round: t.Round(), head: t.Pull.HeadSHA, turn: t.Turns.Live,
 		stored: [2]string{t.Pull.Body.Ref, t.Terms.Instructions.Ref},
 	}}
 	if t.Round() > 0 {
@@ -117,7 +118,7 @@ func (s *Service) commit(ctx context.Context, tx *Tx, j *Judged) error {
 	if !changed && len(c.Puts)+len(c.Deletes)+len(c.Adds)+len(c.Removes)+len(c.Locks) == 0 {
 		return s.Roster.Confirm(ctx, j.Roster)
 	}
-	if tx.Terms.Read != tx.was.read || slices.ContainsFunc(tx.Events, shows) {
+	if tx.Terms.Read != tx.was.read || tx.Obstacle != tx.was.obstacle || slices.ContainsFunc(tx.Events, shows) {
 		c.Add(followUps(tx, j)...)
 	}
 	about := wire.Notice{Repo: tx.Pull.Repo, Thread: tx.ID(), State: string(j.State), Reason: string(j.Reason)}

@@ -3,7 +3,6 @@
 package view
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/conclave/conclave/consensus"
@@ -18,7 +17,7 @@ func Thread(t *thread.Thread, j *consensus.Judgement, site string) *wire.Thread 
 	w := &wire.Thread{
 		ID: t.ID(), PRURL: thread.PullURL(site, pull.Repo, pull.Number), Repo: pull.Repo, Number: pull.Number,
 		Title: pull.Title, Author: pull.Author, HeadSHA: pull.HeadSHA, BaseRef: pull.BaseRef, Fork: t.Terms.Outsider,
-		State: string(j.State), Reason: string(j.Reason), Problem: cmp.Or(t.Unread, t.Terms.Problem),
+		State: string(j.State), Reason: string(j.Reason), Problem: t.Problem(),
 		Round: t.Round(), RoundStartedAt: round.StartedAt, ReviewCount: j.ReviewCount,
 		Approvals: list(j.Approvals), Quorum: t.Terms.Quorum, Gate: wire.Gate{Clear: j.Gate.Clear(), Blocking: list(j.Gate.Blocking)},
 		Findings: each(j.Gate.Findings, func(s *gate.Standing) wire.Finding { return finding(t, s) }),

@@ -84,7 +84,9 @@ var wordings = map[thread.EventType]badge{
 	thread.CeilingReached:             {"warn", "alert", "Too many rounds have failed"},
 }
 
-var causes = map[thread.Cause]string{thread.Pushed: "pushed", thread.Retargeted: "new base branch", thread.Restarted: "restarted"}
+var causes = map[thread.Cause]string{
+	thread.Pushed: "pushed", thread.Retargeted: "new base branch", thread.Rewritten: "base branch rewritten", thread.Restarted: "restarted",
+}
 
 func stepOf(t *thread.Thread, e *thread.Event) step {
 	if mark, ok := wordings[e.Type]; ok {
