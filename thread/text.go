@@ -21,9 +21,10 @@ func Prose(s string) Text { return Text{Value: s} }
 func (t Text) Omitted() bool { return t.Ref != "" && t.Value == "" }
 
 // Texts lists every text of the thread, the most needed first: what frames the review, then the findings for which
-// urgent holds, then the rest, from new to old.
+// urgent holds, then the rest, from new to old, and last the reasons of votes that their family has replaced.
 func (t *Thread) Texts(urgent func(*Finding) bool) []*Text {
-	var first, rest []*Text
+	var first, rest, replaced []*Text
+	var heard []string
 	add := func(list *[]*Text, texts ...*Text) {
 		for _, text := range texts {
 			if *text != (Text{}) {
@@ -46,8 +47,14 @@ func (t *Thread) Texts(urgent func(*Finding) bool) []*Text {
 		for j := range slices.Backward(f.Replies) {
 			add(list, &f.Replies[j].Body)
 		}
+		heard = heard[:0]
 		for j := range slices.Backward(f.Votes) {
-			add(list, &f.Votes[j].Reason)
+			if v := &f.Votes[j]; slices.Contains(heard, v.Family) {
+				add(&replaced, &v.Reason)
+			} else {
+				add(list, &v.Reason)
+				heard = append(heard, v.Family)
+			}
 		}
 		add(list, &f.Suggestion)
 		addReason(list, f.Dismissal)
@@ -62,7 +69,7 @@ func (t *Thread) Texts(urgent func(*Finding) bool) []*Text {
 		addReason(&rest, t.Rounds[i].Override)
 		addReason(&rest, t.Rounds[i].Resolved)
 	}
-	return append(first, rest...)
+	return slices.Concat(first, rest, replaced)
 }
 
 // TitleKey is equal for titles that differ only in case, punctuation and spacing. Operators stay, since "a < b" and

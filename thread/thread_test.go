@@ -51,7 +51,7 @@ func TestTextsComeInOrderOfNeed(t *testing.T) {
 	th := Thread{
 		Terms: Terms{Instructions: Prose("instructions")}, Pull: Pull{Body: Prose("description")},
 		Findings: []Finding{
-			{ID: "F1", Body: Prose("urgent"), Suggestion: Prose("suggestion"), Replies: []Reply{{Body: Prose("reply")}}, Votes: []Vote{{}, {Reason: Prose("vote")}}},
+			{ID: "F1", Body: Prose("urgent"), Suggestion: Prose("suggestion"), Replies: []Reply{{Body: Prose("reply")}}, Votes: []Vote{{Reason: Prose("replaced")}, {Family: "other"}, {Reason: Prose("vote")}}},
 			{ID: "F2", Body: Prose("settled"), Dismissal: &Decision{Reason: Prose("dismissal")}},
 		},
 		Fixes:   []Fix{{Note: Prose("fix")}},
@@ -62,7 +62,7 @@ func TestTextsComeInOrderOfNeed(t *testing.T) {
 	for _, text := range th.Texts(func(f *Finding) bool { return f.ID == "F1" }) {
 		got = append(got, text.Value)
 	}
-	want := []string{"instructions", "description", "urgent", "reply", "vote", "suggestion", "settled", "dismissal", "fix", "new", "old", "override", "resolved"}
+	want := []string{"instructions", "description", "urgent", "reply", "vote", "suggestion", "settled", "dismissal", "fix", "new", "old", "override", "resolved", "replaced"}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}

@@ -235,6 +235,26 @@ func TestALargeTurnLeavesOldBodiesOut(t *testing.T) {
 	}
 }
 
+func TestOldVotesLeaveATurnBeforeTheBodiesOfOpenFindings(t *testing.T) {
+	r := start(t, testbed.Options{Policy: "quorum: 1\ncomments: false"})
+	pull, ada := r.Open(), r.Reviewer("ada")
+	raising, voting, body := testbed.Object(), testbed.Object(), strings.Repeat("It fails. ", 30)
+	for i := range thread.MaxReviewFindings {
+		f, vote := testbed.Bug(fmt.Sprintf("Fault %d", i), testbed.CartPath, 4), testbed.Vote(thread.FindingID(i), thread.Confirm)
+		f.Body, vote.Reason = body, strings.Repeat("Still so. ", 19)
+		raising.Findings, voting.Votes = append(raising.Findings, f), append(voting.Votes, vote)
+	}
+	for push := range 10 {
+		ada.Review([]thread.Submission{raising, voting}[min(push, 1)])
+		simtest.Push(t, pull, "a", fmt.Sprint(push))
+		r.Wait(pull, "open/waiting")
+	}
+	turn := ada.Take()
+	if n, votes := strings.Count(turn.Prompt, strings.TrimSpace(body)), turn.Thread.Findings[0].Votes; n != thread.MaxReviewFindings || len(votes) != 1 || !turn.Truncated {
+		t.Errorf("the prompt has %d bodies, and the first finding %d votes", n, len(votes))
+	}
+}
+
 func TestADiffThatGitHubWillNotGiveIsTooLarge(t *testing.T) {
 	r := start(t, testbed.Options{})
 	path, ada := r.open(), r.Reviewer("ada")

@@ -52,7 +52,7 @@ func (d desk) pinFor(ctx context.Context, tx *Tx, slug string) error {
 	return err
 }
 
-// brief makes the turn as its holder gets it, within the size limit if leaving texts out can do that.
+// brief makes the turn as its holder gets it, within the size limit if leaving out old votes, and then texts, can do that.
 func (d desk) brief(ctx context.Context, tx *Tx) (*wire.Turn, error) {
 	if err := d.fill(ctx, tx.Thread, byNeed(tx.Thread), wire.MaxTurnBytes); err != nil {
 		return nil, err
@@ -66,14 +66,17 @@ func (d desk) brief(ctx context.Context, tx *Tx) (*wire.Turn, error) {
 		fixes = &hunted.Finding
 	}
 	j := consensus.Judge(tx.Thread, tx.Now)
-	for {
+	for whole := true; ; whole = false {
 		turn := view.Turn(tx.Thread, j, d.GitHub.WebURL(), fixes)
+		if !whole {
+			view.DropOldVotes(turn)
+		}
 		if len(tx.Findings) == 0 && len(tx.Reviews) < 3 && fixes == nil && len(turn.Prompt) < wire.MaxTurnBytes/16 {
 			return turn, nil // too little to be worth measuring
 		}
 		encoded, err := wire.Encode(turn)
 		// Escapes and repeats make a text cost more than its size, so what is left out is a share, not a count of bytes.
-		if over := 1 - wire.MaxTurnBytes/float64(len(encoded)); err != nil || over <= 0 || !shed(tx.Thread, over) {
+		if over := 1 - wire.MaxTurnBytes/float64(len(encoded)); err != nil || over <= 0 || !whole && !shed(tx.Thread, over) {
 			return turn, err
 		}
 	}

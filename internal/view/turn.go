@@ -25,3 +25,12 @@ func Turn(t *thread.Thread, j *consensus.Judgement, site string, fixes *thread.H
 	turn.Prompt = prompt.Review(turn, t, &j.Gate)
 	return turn
 }
+
+// DropOldVotes leaves the votes that no longer count out of a turn's thread. Its prompt has none of them.
+func DropOldVotes(turn *wire.Turn) {
+	turn.Truncated = true
+	for i := range turn.Thread.Findings {
+		f := &turn.Thread.Findings[i]
+		f.Votes = slices.DeleteFunc(f.Votes, func(v wire.Vote) bool { return !v.Counts })
+	}
+}

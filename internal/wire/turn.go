@@ -32,7 +32,7 @@ type Turn struct {
 	Finding          *thread.HuntedFinding `json:"finding,omitempty" jsonschema:"what to validate or fix, or what this pull request fixes"`
 	Prompt           string                `json:"prompt"`
 	SubmissionSchema json.RawMessage       `json:"submission_schema"`
-	Truncated        bool                  `json:"truncated" jsonschema:"old bodies were left out; the thread has them all"`
+	Truncated        bool                  `json:"truncated" jsonschema:"old votes or bodies were left out; the thread has them all"`
 }
 
 // NewTurn fills in what every kind of turn has.
