@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/conclave/conclave/internal/wire"
 	"github.com/conclave/conclave/thread"
 )
 
@@ -37,5 +38,27 @@ func TestPagesOfOffersAreTheWantedOnesInOrder(t *testing.T) {
 			}
 			cursor, _, _ = strings.Cut(got[len(got)-1], " ")
 		}
+	}
+}
+
+func TestTheShelvesAreSearchedOnceForEachWish(t *testing.T) {
+	t.Parallel()
+	b, looks := newBoard(), 0
+	seek := func(slug string, wanted int64) *seeker {
+		k := newSeeker(nil, wire.ClaimRequest{})
+		k.key.slug, k.wants = slug, func(a *thread.Audience) bool { looks++; return a.RepoID == wanted }
+		return k
+	}
+	b.add(Offer("1-1", time.Unix(0, 0), &thread.Audience{RepoID: 1}).Member)
+	for range 10 {
+		b.take(seek("idle", 2))
+	}
+	if looks != 1 {
+		t.Errorf("%d looks at one shelf", looks)
+	}
+	failing := seek("busy", 1)
+	failing.failing[1] = true
+	if b.take(failing) != nil || b.take(seek("busy", 1)) == nil {
+		t.Error("a seeker that passes an offer over keeps it from the next")
 	}
 }

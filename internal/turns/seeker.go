@@ -59,7 +59,31 @@ func (k *seeker) aim(h *thread.Harness, req *wire.NextRequest, snapshot *roster.
 func (b *board) take(k *seeker) *offer {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	var best *offer
+	if !b.lacks(k.key) {
+		if o := b.oldestFor(k); o != nil {
+			o.shelf.pull(o)
+			return o
+		}
+	}
+	if b.queues[k.key] == nil {
+		b.queues[k.key] = list.New()
+	}
+	k.queued = b.queues[k.key].PushBack(k)
+	return nil
+}
+
+// lacks reports whether a seeker waits that would have taken any offer for a wish. So when all look again at once, the
+// shelves are searched once for each wish.
+func (b *board) lacks(w wish) bool {
+	queue := b.queues[w]
+	if queue == nil {
+		return false
+	}
+	last, _ := queue.Back().Value.(*seeker)
+	return len(last.refused) == 0 && len(last.failing) == 0
+}
+
+func (b *board) oldestFor(k *seeker) (best *offer) {
 	for _, sh := range b.shelves {
 		if sh.first == nil || best != nil && sh.first.member > best.member || k.failing[sh.audience.RepoID] || !k.wants(&sh.audience) {
 			continue
@@ -71,15 +95,7 @@ func (b *board) take(k *seeker) *offer {
 			return k.refused[o]
 		})
 	}
-	if best != nil {
-		best.shelf.pull(best)
-		return best
-	}
-	if b.queues[k.key] == nil {
-		b.queues[k.key] = list.New()
-	}
-	k.queued = b.queues[k.key].PushBack(k)
-	return nil
+	return best
 }
 
 // place hands an offer to a seeker, or shelves it.
