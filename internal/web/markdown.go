@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/microcosm-cc/bluemonday"
 	"github.com/yuin/goldmark"
@@ -64,8 +65,22 @@ var sanitiser = bluemonday.NewPolicy().
 // deeplyNested is a line that opens dozens of quotes or lists, which take quadratic time.
 var deeplyNested = regexp.MustCompile(`(?m)^(?:[ \t]*(?:>|[-+*][ \t]|\d+[.)][ \t])){32}`)
 
+// maxMarkup bounds the sum, over a text's paragraphs, of their length times their marks: each mark that opens a link or
+// an emphasis may be searched to its paragraph's end.
+const maxMarkup = 4_000_000
+
+func tangled(source string) bool {
+	cost := 0
+	for paragraph := range strings.SplitSeq(strings.ReplaceAll(source, "\r", ""), "\n\n") {
+		for _, mark := range []string{"[", "*", "_", "~"} {
+			cost += len(paragraph) * strings.Count(paragraph, mark)
+		}
+	}
+	return cost > maxMarkup || deeplyNested.MatchString(source)
+}
+
 func markdown(source string) template.HTML {
-	if deeplyNested.MatchString(source) {
+	if tangled(source) {
 		return template.HTML("<pre>" + template.HTMLEscapeString(source) + "</pre>") //nolint:gosec // it is escaped
 	}
 	var converted bytes.Buffer

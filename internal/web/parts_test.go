@@ -38,6 +38,19 @@ func TestMarkdownGrowsOnlyInProportion(t *testing.T) {
 	}
 }
 
+func TestOnlyMarkdownThatWouldTakeQuadraticTimeStaysPlain(t *testing.T) {
+	t.Parallel()
+	for source, plain := range map[string]bool{
+		strings.Repeat("[a](", 5000):                     true,
+		strings.Repeat("*a_\n", 5000):                    true,
+		strings.Repeat("*a* and `b_c[0]`\r\n\r\n", 1000): false,
+	} {
+		if strings.HasPrefix(string(markdown(source)), "<pre>") != plain {
+			t.Errorf("%.20q: plain is not %t", source, plain)
+		}
+	}
+}
+
 func TestAnExcerptIsBoundedAndMarked(t *testing.T) {
 	t.Parallel()
 	content := strings.Repeat("line\r\n", 100)
