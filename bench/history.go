@@ -13,8 +13,8 @@ const (
 	historyPasses = 20
 )
 
-// history times a submit on a thread of 40 reviews, two for each push and every fourth with a minor finding, against
-// the first on a thread.
+// history times a submit on a thread of 40 reviews, against the first on a thread. There are two for each push, and
+// every other push has two blocking findings that the next one mends.
 func (b *bench) history(ctx context.Context) error {
 	return b.onEachStore(func(store rig.Store) error {
 		ctx, hangUp := context.WithCancel(ctx)
@@ -58,9 +58,10 @@ func (b *bench) history(ctx context.Context) error {
 // age gives the first n threads their long history, and a new head.
 func (s *scene) age(ctx context.Context, tokens []string, n int) error {
 	for review := range longHistory {
-		text := rig.Approval
-		if review%4 == 0 {
-			text = raising(1, thread.Minor, fmt.Sprint("push ", review/2))
+		push := review / 2
+		text := mending(push, push+1) // the ids count from 1
+		if push%2 == 0 {
+			text = []string{raising(2, thread.Major, fmt.Sprint("push ", push)), confirming}[review%2]
 		}
 		token := tokens[review%2]
 		err := rig.Spread(ctx, s.Addr, []string{token, token, token, token}, n, func(c *rig.Conn, i int) error {
@@ -71,7 +72,7 @@ func (s *scene) age(ctx context.Context, tokens []string, n int) error {
 			return c.Submit(turn, text)
 		})
 		if pushes := review/2 + 1; err == nil && review%2 == 1 {
-			err = steps(func() error { return s.drain(ctx, 0, n*pushes) }, func() error {
+			err = steps(func() error { return s.drain(ctx, 0, n*(pushes/2)) }, func() error {
 				return rig.Deliver(ctx, s.Addr, n, func(i int) []byte { return rig.Pull{Index: i, Pushes: pushes}.Delivery("synchronize") })
 			}, func() error { return s.drain(ctx, n*(2+pushes), 0) })
 		}
