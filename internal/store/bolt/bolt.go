@@ -38,11 +38,12 @@ type Store struct {
 	log      log // the writer's own
 	now      func() time.Time
 	watchers store.Watchers
-	failing  atomic.Bool // a write has failed, and none has succeeded since
+	failing  atomic.Bool  // a write has failed, and none has succeeded since
+	exports  atomic.Int32 // under way
 
 	mu      sync.RWMutex // only the writer changes these
 	layers  layers       // the log's changes, and until their checkpoint has ended the last log's, frozen
-	idle    chan *view   // nil during a checkpoint
+	idle    chan *view   // nil from the start of a checkpoint until one has succeeded
 	tallies tallies
 
 	queue   chan *request
@@ -75,7 +76,7 @@ func OpenWithClock(dir string, now func() time.Time) (*Store, error) {
 	if err != nil {
 		return nil, fmt.Errorf("open the store in %s: %w", dir, err)
 	}
-	s := &Store{db: db, log: log{full: fullLog}, now: now, queue: make(chan *request, maxGroup), stopped: make(chan struct{})}
+	s := &Store{db: db, log: log{full: fullLog, sync: syncData}, now: now, queue: make(chan *request, maxGroup), stopped: make(chan struct{})}
 	if err := s.load(dir); err != nil {
 		return nil, errors.Join(fmt.Errorf("open the store in %s: %w", dir, err), s.closeFiles())
 	}
@@ -86,7 +87,7 @@ func OpenWithClock(dir string, now func() time.Time) (*Store, error) {
 	return s, nil
 }
 
-// mapSize reserves address space, not memory. Outgrowing it makes the writer wait for every reader, an export too.
+// mapSize reserves address space, not memory. Outgrowing it makes everything wait for the readers, an export too.
 func mapSize() int {
 	if runtime.GOOS == "windows" { // there the file is as large as its mapping
 		return 256 << 20
@@ -107,7 +108,7 @@ func (s *Store) load(dir string) error {
 		return err
 	}
 	if !exists { // a log that is there belongs to a file that has been deleted
-		if err := s.log.erase(); err != nil {
+		if err := s.log.each(erase); err != nil {
 			return err
 		}
 		if err := errors.Join(s.db.Update(createBuckets), syncDir(filepath.Dir(filepath.Clean(dir)))); err != nil {
@@ -121,7 +122,8 @@ func (s *Store) load(dir string) error {
 		}
 		s.layers = layers{newLayer(), replayed}
 		s.tallies = (&view{layers: s.layers, tx: tx}).tally()
-		return syncDir(dir)
+		// A process that was killed may have left its last checkpoint or frame unsynced, and answers are about to rest on it.
+		return errors.Join(s.db.Sync(), s.log.each(s.log.sync), syncDir(dir))
 	})
 }
 
@@ -179,7 +181,7 @@ func (s *Store) Sync(context.Context) error { return nil }
 // Now implements [store.Store].
 func (s *Store) Now() time.Time { return s.now().UTC() }
 
-// Close waits for the write and the reads under way, then frees the directory.
+// Close waits for the write and the reads under way, moves the logs into the file, and frees the directory.
 func (s *Store) Close() error {
 	s.stop()
 	<-s.stopped
@@ -188,7 +190,7 @@ func (s *Store) Close() error {
 }
 
 func (s *Store) closeFiles() error {
-	s.log.close()
+	_ = s.log.each((*os.File).Close) // all that they hold has been synced
 	return s.db.Close()
 }
 

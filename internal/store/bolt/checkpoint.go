@@ -32,7 +32,7 @@ func (w *writer) beginCheckpoint() {
 // endCheckpoint drops the frozen changes, if the file has them. After a failure it may or may not, so they and their
 // log are kept for another try.
 func (w *writer) endCheckpoint(err error) error {
-	if w.checkpointed = nil; err != nil {
+	if w.checkpointed, w.lastFailure = nil, err; err != nil {
 		return err
 	}
 	s := w.store
@@ -48,6 +48,10 @@ func (w *writer) settle() error {
 		return nil
 	}
 	if w.checkpointed == nil {
+		// After a failed sync, bbolt no longer knows which pages the readers from before it need.
+		if w.lastFailure != nil && w.store.exports.Load() > 0 {
+			return w.lastFailure
+		}
 		w.store.closeViews()
 		w.beginCheckpoint()
 	}

@@ -32,6 +32,7 @@ type log struct {
 	end      int64
 	checksum uint32
 	full     int64 // a checkpoint is due once it ends here
+	sync     func(*os.File) error
 }
 
 type logFile struct {
@@ -49,18 +50,14 @@ func (l *log) open(dir string) (err error) {
 	return nil
 }
 
-func (l *log) close() {
+func (l *log) each(do func(*os.File) error) (err error) {
 	for _, f := range l.files {
-		_ = f.Close() // all that it holds has been synced
-	}
-}
-
-func (l *log) erase() (err error) {
-	for _, f := range l.files {
-		err = cmp.Or(err, f.Truncate(0), f.Sync())
+		err = cmp.Or(err, do(f.File))
 	}
 	return err
 }
+
+func erase(f *os.File) error { return cmp.Or(f.Truncate(0), f.Sync()) }
 
 func (l *log) file() *logFile { return &l.files[l.start.number%uint64(len(l.files))] }
 
@@ -89,8 +86,7 @@ func (l *log) replay(start logStart) (*layer, error) {
 		f := l.file()
 		data, err := io.ReadAll(f)
 		f.size = int64(len(data))
-		// A process that was killed may have left its last frame unsynced, and answers are about to rest on it.
-		if err := cmp.Or(err, l.replayFrames(data, changes), syncData(f.File)); err != nil {
+		if err := cmp.Or(err, l.replayFrames(data, changes)); err != nil {
 			return nil, err
 		}
 		l.next()
@@ -126,7 +122,7 @@ func (l *log) append(frame []byte) error {
 	if _, err := f.WriteAt(frame, l.end); err != nil {
 		return err
 	}
-	if err := syncData(f.File); err != nil {
+	if err := l.sync(f.File); err != nil {
 		return err
 	}
 	l.end, l.checksum = l.end+int64(len(frame)), checksum

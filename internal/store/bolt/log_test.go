@@ -222,10 +222,15 @@ func TestALogDoesNotFollowATornOne(t *testing.T) {
 
 func TestTheLogOfADeletedFileIsNotReplayed(t *testing.T) {
 	t.Parallel()
-	s := open(t, t.TempDir())
-	s.log.begin(logStart{}) // as the next file's first log would
-	put(t, s, "a")
-	dir := crashed(t, s)
-	must(t, os.Remove(filepath.Join(dir, fileName)))
-	holds(t, open(t, dir), "")
+	for skipped := range len(logNames) {
+		s := open(t, t.TempDir())
+		s.log.begin(logStart{}) // as the next file's first log would
+		for range skipped {
+			s.log.next()
+		}
+		put(t, s, "a")
+		dir := crashed(t, s)
+		must(t, os.Remove(filepath.Join(dir, fileName)))
+		holds(t, open(t, dir), "")
+	}
 }

@@ -100,6 +100,8 @@ func (s *Store) ReadFeed(ctx context.Context, after uint64, limit int) (page sto
 
 // Export implements [store.Store].
 func (s *Store) Export(ctx context.Context, record func(string, []byte) error, entry func(store.Entry) error) error {
+	s.exports.Add(1)
+	defer s.exports.Add(-1)
 	s.mu.RLock()
 	v, err := s.borrow()
 	var copies layers

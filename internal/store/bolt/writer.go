@@ -22,6 +22,7 @@ type writer struct {
 
 	frozenUntil  logStart   // the log that follows the frozen changes
 	checkpointed chan error // nil unless a checkpoint is under way
+	lastFailure  error      // of the last checkpoint
 	// Nothing is appended until the file has what an earlier process wrote: after a sync that failed, the system may
 	// show what the disk does not have.
 	reopened bool
