@@ -1,6 +1,7 @@
 package app_test
 
 import (
+	"errors"
 	"net/http"
 	"strings"
 	"testing"
@@ -71,19 +72,58 @@ func TestAFirstTurnsDiffGoesByTheBaseBranchAsItIsNow(t *testing.T) {
 	wantDoomedInDiff(t, b.Reviewer("a"))
 }
 
-func TestAPullRequestThatReopensOnARewrittenBaseIsReviewedAgain(t *testing.T) {
+func TestARewriteIsFoundWhenAPullRequestComesBack(t *testing.T) {
+	t.Parallel()
+	for away, ways := range map[string]func(*testbed.Bed, *githubsim.Pull) (leave, back func() error){
+		"closed/closed": func(_ *testbed.Bed, pull *githubsim.Pull) (_, _ func() error) { return pull.Close, pull.Reopen },
+		"closed/uninstalled": func(b *testbed.Bed, _ *githubsim.Pull) (_, _ func() error) {
+			return b.Repo.RemoveFromInstallation, b.Repo.Install
+		},
+	} {
+		t.Run(away, func(t *testing.T) {
+			t.Parallel()
+			b := testbed.Start(t, testbed.Options{})
+			simtest.Repo(t, b.Sim, "acme/other") // so that the installation stays
+			p := reviewers(b)
+			pull, drop := openOnDoomed(t, b, "main")
+			p.approve(t, b, pull)
+			simtest.WaitCheck(t, pull, "success")
+			leave, back := ways(b, pull)
+			simtest.OK(t, leave())
+			b.Wait(pull, away)
+			drop()
+			b.Settle()
+			simtest.OK(t, back())
+			b.Wait(pull, "open/waiting")
+			wantDoomedInDiff(t, p[0])
+		})
+	}
+}
+
+func TestAForcePushThatCannotBeLookedIntoTakesGreenBack(t *testing.T) {
 	t.Parallel()
 	b := testbed.Start(t, testbed.Options{})
-	p := reviewers(b)
 	pull, drop := openOnDoomed(t, b, "main")
-	p.approve(t, b, pull)
-	simtest.OK(t, pull.Close())
-	b.Wait(pull, "closed/closed")
+	reviewers(b).approve(t, b, pull)
+	simtest.WaitCheck(t, pull, "success")
+	b.Sim.Fail(githubsim.Fault{Path: "**/compare/**", Times: githubsim.Always})
 	drop()
-	b.Settle()
-	simtest.OK(t, pull.Reopen())
+	simtest.WaitCheck(t, pull, "in_progress")
+}
+
+func TestApprovalsCarryOverARestack(t *testing.T) {
+	t.Parallel()
+	b := testbed.Start(t, testbed.Options{Policy: "carry_over: true"})
+	pull, _ := openOnDoomed(t, b, "stack")
+	reviewers(b).approve(t, b, pull)
+	base, err := b.Repo.Push("restacked", githubsim.Write("doomed.go", "package amended\n"))
+	simtest.OK(t, err)
+	head, err := b.Repo.Push("restacked", githubsim.Write("a.go", "package a\n"))
+	simtest.OK(t, err)
+	simtest.OK(t, b.Repo.SetBranch("stack", base))
 	b.Wait(pull, "open/waiting")
-	wantDoomedInDiff(t, p[0])
+	simtest.OK(t, pull.ForcePush(head))
+	simtest.WaitCheck(t, pull, "success")
 }
 
 func TestAForcePushThatKeepsTheMergeBaseKeepsGreen(t *testing.T) {
@@ -115,4 +155,20 @@ func TestAMergeBaseThatCannotBeReadSaysWhy(t *testing.T) {
 	mend()
 	a.Take()
 	waitTitle(b, pull, "0 of 2 approvals; waiting for a first reviewer")
+}
+
+func TestAnObstacleEndsWhenNobodyNeedsTheMergeBase(t *testing.T) {
+	t.Parallel()
+	b := testbed.Start(t, testbed.Options{})
+	pull := b.Open()
+	b.Sim.Fail(githubsim.Fault{Path: "**/compare/**", Times: githubsim.Always})
+	_, _ = b.Reviewer("a").Claim(t.Context(), testbed.ThreadID(pull), wire.ClaimRequest{})
+	waitTitle(b, pull, cannotStart)
+	simtest.OK(t, pull.Close())
+	b.Eventually("the thread has no problem", func() error {
+		if problem := b.Wait(pull, "closed/closed").Problem; problem != "" {
+			return errors.New(problem)
+		}
+		return nil
+	})
 }

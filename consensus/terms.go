@@ -2,6 +2,7 @@ package consensus
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -33,20 +34,23 @@ func Obstruct(t *thread.Thread, cause string, now time.Time) {
 	}
 }
 
-// Carriable lists the last round's approvals that a push with the very same diff would keep, as indexes of Reviews.
-func Carriable(t *thread.Thread, roster *thread.Roster) []int {
+// Carriable lists the approvals that a push would keep, as indexes of Reviews, if its diff is that of the round from.
+func Carriable(t *thread.Thread, roster *thread.Roster) (approvals []int, from *thread.Round) {
 	last, round := t.Round()-1, t.Current()
 	if last == 0 || round.Cause != thread.Pushed || round.BaseRef != t.RoundAt(last).BaseRef || len(round.Carried) > 0 {
-		return nil
+		return nil, nil
 	}
-	var approvals []int
+	// A stack is rebased from the bottom up, so its base branch is rewritten just before the push.
+	for t.RoundAt(last).Cause == thread.Rewritten && !slices.ContainsFunc(t.Reviews, func(r thread.Review) bool { return r.Round == last }) {
+		last--
+	}
 	g := gate.Evaluate(t, t.Round())
 	for _, v := range voices(t, last, &g) {
 		if v.Approves && roster.Separate(v.Review.Harness, t.Authors) {
 			approvals = append(approvals, v.index)
 		}
 	}
-	return approvals
+	return approvals, t.RoundAt(last)
 }
 
 // Carry counts approvals from Carriable in the current round. Apply follows it.

@@ -135,7 +135,7 @@ func (w *world) restore(snapshot string) *thread.Thread {
 }
 
 func (w *world) readTerms() {
-	if approvals := consensus.Carriable(w.t, w.roster); w.policy.CarryOver && w.sameDiff && len(approvals) > 0 {
+	if approvals, _ := consensus.Carriable(w.t, w.roster); w.policy.CarryOver && w.sameDiff && len(approvals) > 0 {
 		consensus.Carry(w.t, approvals, w.now)
 	}
 	w.change.SolePusher = w.t.SolePusher()

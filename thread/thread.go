@@ -86,7 +86,7 @@ type Round struct {
 	HeadSHA   string    `json:"head_sha"`
 	BaseRef   string    `json:"base_ref"`
 	BaseTip   string    `json:"base_tip"`
-	MergeBase string    `json:"merge_base,omitempty"` // read for the first turn
+	MergeBase string    `json:"merge_base,omitempty"` // read when it is first needed
 	Pusher    string    `json:"pusher,omitempty"`     // known only from a webhook
 	StartedAt time.Time `json:"started_at"`
 	Carried   []int     `json:"carried,omitempty"`   // earlier approvals that count here, as indexes of Reviews

@@ -55,20 +55,18 @@ func (s *Service) keepPinning(ctx context.Context, tx *Tx) {
 }
 
 // followBase starts a new round if the base branch has lost the merge base. The pull request then brings in commits
-// that were in no reviewer's diff.
-func (s *Service) followBase(ctx context.Context, tx *Tx) error {
+// that were in no reviewer's diff. So it does if GitHub will not say, unless the question can be asked again.
+func (s *Service) followBase(ctx context.Context, tx *Tx, again bool) error {
 	round := tx.Current()
 	if round.MergeBase == "" || tx.Pull.Closed || tx.Uninstalled {
 		return nil
 	}
 	kept, err := s.repoOf(&tx.Pull).Contains(ctx, github.BranchRef(round.BaseRef), round.MergeBase)
-	if errors.Is(err, github.ErrNotFound) { // it cannot be merged into that branch
-		return nil
-	}
-	if err != nil {
+	switch tx.Now = s.Store.Now(); {
+	case errors.Is(err, github.ErrNotFound): // it cannot be merged into that branch
+	case err != nil && again:
 		return fmt.Errorf("compare %s with its base branch: %w", tx.ID(), err)
-	}
-	if tx.Now = s.Store.Now(); !kept {
+	case !kept:
 		consensus.LoseBase(tx.Thread, tx.Now)
 	}
 	return nil
@@ -78,11 +76,15 @@ func (s *Service) followBase(ctx context.Context, tx *Tx) error {
 func (s *Service) readBase(ctx context.Context, job *jobs.Job, id string) error {
 	var unread error
 	_, err := s.Update(ctx, nil, id, func(tx *Tx) error {
-		if unread = nil; tx.Current().MergeBase != "" || consensus.Judge(tx.Thread, tx.Now).Offer(tx.Thread, tx.Now) == nil {
-			return s.followBase(ctx, tx)
-		}
-		if unread = s.pin(ctx, tx); unread != nil && job.Attempt >= Hiccup {
-			consensus.Obstruct(tx.Thread, github.Cause(unread), tx.Now)
+		switch unread = nil; {
+		case tx.Current().MergeBase != "":
+			return s.followBase(ctx, tx, job.Attempt < Hiccup)
+		case consensus.Judge(tx.Thread, tx.Now).Offer(tx.Thread, tx.Now) != nil:
+			if unread = s.pin(ctx, tx); unread != nil && job.Attempt >= Hiccup {
+				consensus.Obstruct(tx.Thread, github.Cause(unread), tx.Now)
+			}
+		case tx.Terms.Read: // nobody needs the merge base now
+			tx.Obstacle = ""
 		}
 		return nil
 	})

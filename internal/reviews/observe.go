@@ -71,12 +71,7 @@ func (s *Service) observe(ctx context.Context, repoID int64, number int, given *
 		}
 		pull.RepoID, pull.Repo, pull.Installation = repo.ID, repo.Name, repo.Installation
 		pull.Body.Value = thread.Clip(pull.Body.Value, thread.MaxBody)
-		wasClosed := tx.Pull.Closed
-		if consensus.Observe(tx.Thread, pull, tx.Now); wasClosed { // nothing has watched its base branch meanwhile
-			if err := s.followBase(ctx, tx); err != nil {
-				return err
-			}
-		}
+		consensus.Observe(tx.Thread, pull, tx.Now)
 		if news.Pusher != "" {
 			consensus.PushedBy(tx.Thread, news.Pull.HeadSHA, news.Pusher)
 		}

@@ -39,6 +39,11 @@ func (s *Service) prepare(ctx context.Context, tx *Tx, repo *repos.Repo) (err er
 	if tx.Pull.Closed || repo.Gone {
 		return nil
 	}
+	if tx.was.absent {
+		if err := s.followBase(ctx, tx, false); err != nil {
+			return err
+		}
+	}
 	policy, current, err := s.Repos.Policy(ctx, repo)
 	if err != nil {
 		return err
@@ -122,7 +127,7 @@ func isOutsiders(ctx context.Context, gh github.Repo, t *thread.Thread) (outside
 }
 
 func (s *Service) carry(ctx context.Context, tx *Tx) error {
-	approvals := consensus.Carriable(tx.Thread, tx.Roster)
+	approvals, from := consensus.Carriable(tx.Thread, tx.Roster)
 	if len(approvals) == 0 {
 		return nil
 	}
@@ -130,8 +135,7 @@ func (s *Service) carry(ctx context.Context, tx *Tx) error {
 		return err
 	}
 	var prints [2]string
-	for i := range prints {
-		round := tx.RoundAt(tx.Round() - i)
+	for i, round := range []*thread.Round{tx.Current(), from} {
 		fingerprint, err := s.repoOf(&tx.Pull).DiffFingerprint(ctx, round.Base(), round.HeadSHA)
 		if err != nil && !errors.Is(err, github.ErrNotFound) { // a commit that is gone is reviewed afresh
 			return fmt.Errorf("compare the diffs of %s: %w", tx.ID(), err)

@@ -35,6 +35,7 @@ type before struct {
 	reason   consensus.Reason
 	read     bool
 	obstacle string
+	absent   bool // closed or out of reach, so that nothing watched its base branch
 	round    int
 	head     string
 	turn     *thread.Turn
@@ -87,7 +88,8 @@ func (s *Service) attempt(ctx context.Context, doc *journal.Doc[record], snapsho
 		return nil, err
 	}
 	tx := &Tx{Thread: t, Roster: snapshot.Roster, Now: s.Store.Now(), Commit: &store.Commit{}, was: before{
-		reason: doc.Value.Reason, read: t.Terms.Read, obstacle: t.Obstacle, round: t.Round(), head: t.Pull.HeadSHA, turn: t.Turns.Live,
+		reason: doc.Value.Reason, read: t.Terms.Read, obstacle: t.Obstacle, absent: t.Pull.Closed || t.Uninstalled,
+		round: t.Round(), head: t.Pull.HeadSHA, turn: t.Turns.Live,
 		stored: [2]string{t.Pull.Body.Ref, t.Terms.Instructions.Ref},
 	}}
 	if t.Round() > 0 {
