@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -31,11 +32,13 @@ const (
 // Conclave is `conclave serve`.
 type Conclave struct {
 	*Stack
+	Store Store
 	URL   string
 	Admin *client.Client
 	Env   []string
 
-	session string // its cookie
+	session string       // its cookie
+	scrapes atomic.Int64 // of the metrics
 }
 
 // Conclave starts a server on an empty store. Its settings are the defaults, with env on top, but for a rate limit
@@ -58,7 +61,7 @@ func (r *Rig) Unstarted(ctx context.Context, store Store, githubURL string, env 
 	if err != nil {
 		return nil, err
 	}
-	c := &Conclave{Stack: s, URL: "http://" + loopback(s.ports[0])}
+	c := &Conclave{Stack: s, Store: store, URL: "http://" + loopback(s.ports[0])}
 	c.Env = append([]string{
 		"CONCLAVE_LISTEN=" + loopback(s.ports[0]), "CONCLAVE_METRICS_LISTEN=" + loopback(s.ports[1]),
 		"CONCLAVE_PROFILING=true", "CONCLAVE_RATE_LIMIT=1000000", "CONCLAVE_DATA_DIR=" + filepath.Join(s.Dir, "data"),
@@ -119,6 +122,7 @@ func (c *Conclave) inspect(ctx context.Context, path string) ([]byte, error) {
 
 // Metrics reads every series, by its name and labels as they are printed.
 func (c *Conclave) Metrics(ctx context.Context) (map[string]float64, error) {
+	c.scrapes.Add(1)
 	text, err := c.inspect(ctx, "/metrics")
 	series := map[string]float64{}
 	for line := range bytes.Lines(text) {
@@ -138,9 +142,12 @@ func (c *Conclave) Collected(ctx context.Context) (map[string]float64, error) {
 }
 
 // Settle waits until no job is due. The queues are read one by one, so it takes two looks.
-func (c *Conclave) Settle(ctx context.Context) error {
+func (c *Conclave) Settle(ctx context.Context) error { return c.settle(ctx, 0) }
+
+func (c *Conclave) settle(ctx context.Context, pause time.Duration) error {
 	quiet := 0
 	return Until(ctx, "the backlog is empty", func() (bool, error) {
+		time.Sleep(pause)
 		series, err := c.Metrics(ctx)
 		quiet++
 		for name, value := range series {
