@@ -14,16 +14,39 @@ var linear = atMost(12.5)
 // part sets up some steps on the usual input times scale. What it passes to later is run at the end.
 type part func(ctx context.Context, store rig.Store, scale int, later func(func())) (script, error)
 
+// repeated is a part and its passes in a round. Short steps need several.
+type repeated struct {
+	passes int
+	part   part
+}
+
+func (b *bench) parts() []repeated {
+	return []repeated{
+		{5, b.onHub(b.longReview)},
+		{1, b.onHub(b.wholeStore)},
+		{1, b.onSim(b.gitProxy)},
+		{1, b.onSim(sweep)},
+		{3, b.onSim(wholeHunt)},
+		{1, b.onSim(huntedFix)},
+		{1, b.onSim(conversation)},
+		{3, b.onSim(longDiff)},
+		{3, b.onSim(pathRules)},
+		{1, b.onSim(mergeQueue)},
+		{1, b.onHub(roster)},
+		{5, b.onHub(idlers)},
+		{1, b.onHub(prune)},
+		{1, b.localReview},
+		{3, b.onHub(b.waitCommand)},
+		{3, b.onHub(b.reportCommand)},
+		{3, b.onSim(b.doctorCommand)},
+	}
+}
+
 // breadth times each interface on its usual input and on ten times that.
 func (b *bench) breadth(ctx context.Context) error {
 	return b.onEachStore(func(store rig.Store) error {
 		var all []comparison
-		for _, p := range []struct {
-			passes int
-			part   part
-		}{
-			{5, b.onHub(b.longReview)}, {1, b.onHub(b.wholeStore)}, {1, b.onSim(b.gitProxy)}, {1, b.onSim(sweep)},
-		} {
+		for _, p := range b.parts() {
 			some, err := b.grow(ctx, store, p.passes, p.part)
 			if err != nil {
 				return err

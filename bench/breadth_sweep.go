@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/conclave/conclave/internal/githubsim"
 )
@@ -14,8 +13,8 @@ func sweep(ctx context.Context, s *simulated, scale int) (script, error) {
 	s.Stop()
 	s.sim.SetWebhookURL("")
 	repos := 10 * scale
-	for i := range repos {
-		repo, err := s.sim.CreateRepo(githubsim.RepoOptions{Name: fmt.Sprint("acme/service-", i)})
+	for range repos {
+		repo, err := s.newRepo(githubsim.RepoOptions{})
 		for number := 1; number <= 5 && err == nil; number++ {
 			_, err = repo.PutSynthetic(githubsim.SyntheticPull{Number: number})
 		}

@@ -87,17 +87,21 @@ func (s *scene) hunt(ctx context.Context, n int) error {
 		if err != nil {
 			return err
 		}
-		var found thread.HuntSubmission
-		for k := range perHunt {
-			found.Findings = append(found.Findings, thread.HuntedFinding{
-				Severity: thread.Major, Title: fmt.Sprintf("Part %d of batch %d is sent twice", k, i), Body: explanation,
-				Evidence: "retry() starts from the first part.", Path: "export.go", Line: k + 1,
-			})
-		}
-		return c.Submit(turn, encode(found))
+		return c.Submit(turn, encode(hunted(perHunt, i)))
 	})
 	if err != nil {
 		return err
 	}
 	return s.Settle(ctx)
+}
+
+// hunted is a hunter's submission of n findings.
+func hunted(n, batch int) (found thread.HuntSubmission) {
+	for k := range n {
+		found.Findings = append(found.Findings, thread.HuntedFinding{
+			Severity: thread.Major, Title: fmt.Sprintf("Part %d of batch %d is sent twice", k, batch), Body: explanation,
+			Evidence: "retry() starts from the first part.", Path: "export.go", Line: k + 1,
+		})
+	}
+	return found
 }

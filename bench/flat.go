@@ -39,9 +39,7 @@ func (c *crowd) gather(ctx context.Context) error {
 	green := c.threads / 20
 	err = steps(
 		func() error { return c.agree(ctx, tokens, 0, green) },
-		func() error {
-			return rig.Deliver(ctx, c.Addr, green/2, func(i int) []byte { return rig.Pull{Index: i}.Delivery("closed") })
-		},
+		func() error { return c.merge(ctx, 0, green/2) },
 		func() error { return c.open(ctx, green, c.threads) })
 	if err != nil {
 		return err

@@ -127,6 +127,14 @@ func (s *scene) open(ctx context.Context, first, end int) error {
 	return s.drain(ctx, end, 0)
 }
 
+// merge closes the pull requests from first up to end.
+func (s *scene) merge(ctx context.Context, first, end int) error {
+	if err := rig.Deliver(ctx, s.Addr, end-first, func(i int) []byte { return rig.Pull{Index: first + i}.Delivery("closed") }); err != nil {
+		return err
+	}
+	return s.Settle(ctx)
+}
+
 // drain waits for check runs on so many heads, so many of them green, and an empty backlog.
 func (s *scene) drain(ctx context.Context, heads, green int) error {
 	if err := s.hub.WaitChecks(ctx, heads, green); err != nil {

@@ -6,12 +6,14 @@ import (
 
 	"github.com/conclave/conclave/bench/rig"
 	"github.com/conclave/conclave/internal/githubsim"
+	"github.com/conclave/conclave/thread"
 )
 
 // simulated is conclave with githubsim, for the rows that need real git or GitHub's own accounting.
 type simulated struct {
 	*rig.Conclave
-	sim *githubsim.Sim
+	sim   *githubsim.Sim
+	repos int // that newRepo has made
 }
 
 func (b *bench) simulate(ctx context.Context, store rig.Store, env ...string) (*simulated, error) {
@@ -25,7 +27,7 @@ func (b *bench) simulate(ctx context.Context, store rig.Store, env ...string) (*
 		return nil, err
 	}
 	sim.SetWebhookURL(c.URL + "/webhook")
-	return &simulated{c, sim}, nil
+	return &simulated{Conclave: c, sim: sim}, nil
 }
 
 func (s *simulated) Close() {
@@ -46,4 +48,23 @@ func (s *simulated) openPull(ctx context.Context, repo *githubsim.Repo, files gi
 		return nil, err
 	}
 	return pull, s.rest(ctx)
+}
+
+// newRepo makes a repository that no earlier pass has touched.
+func (s *simulated) newRepo(options githubsim.RepoOptions) (*githubsim.Repo, error) {
+	s.repos++
+	options.Name = fmt.Sprint("acme/service-", s.repos)
+	return s.sim.CreateRepo(options)
+}
+
+// newPull opens a pull request in a new repository, and returns its thread's id too.
+func (s *simulated) newPull(ctx context.Context, files githubsim.Files) (pull *githubsim.Pull, id string, err error) {
+	repo, err := s.newRepo(githubsim.RepoOptions{})
+	if err == nil {
+		pull, err = s.openPull(ctx, repo, files)
+	}
+	if err != nil {
+		return nil, "", err
+	}
+	return pull, thread.ID(repo.ID(), pull.Number()), nil
 }

@@ -26,7 +26,7 @@ func (w *stopwatch) untimed(name string, step func() error) {
 	if w.err != nil {
 		return
 	}
-	if err := step(); err != nil {
+	if err := step(); err != nil && w.err == nil { // a step within it may have failed first
 		w.err = fmt.Errorf("%s: %w", name, err)
 	}
 }
@@ -43,6 +43,11 @@ func (w *stopwatch) add(name string, value float64) {
 
 // script is a series of steps on one input.
 type script func(*stopwatch)
+
+// failing makes a script of one whose set-up and checks can fail between its steps.
+func failing(play func(*stopwatch) error) script {
+	return func(w *stopwatch) { w.untimed("between steps", func() error { return play(w) }) }
+}
 
 // twins runs the same steps on a small input and a large one, taking turns so many times a round. It compares each
 // step's median in a round, and fills in the rest from like.

@@ -105,6 +105,21 @@ func (c *Conclave) Join(ctx context.Context, slug string, grant thread.Grant) (s
 	return credential.Token, nil
 }
 
+// Cast joins a harness in each role, and returns their clients.
+func (c *Conclave) Cast(ctx context.Context, roles ...thread.Role) (cast []*client.Client, err error) {
+	cast = make([]*client.Client, len(roles))
+	for i, role := range roles {
+		token, err := c.Join(ctx, fmt.Sprint(role, "-", i), thread.Grant{Roles: []thread.Role{role}})
+		if err == nil {
+			cast[i], err = client.New(c.URL, token)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return cast, nil
+}
+
 // Reviewers joins n of them, and returns their tokens.
 func (c *Conclave) Reviewers(ctx context.Context, n int) (tokens []string, err error) {
 	tokens = make([]string, n)

@@ -25,13 +25,15 @@ type Hub struct {
 	ids      atomic.Int64
 	unknown  sync.Once
 	mu       sync.Mutex
-	checked  map[string]bool // heads
-	approved map[int64]bool  // check runs
+	checked  map[string]bool  // heads
+	approved map[int64]bool   // check runs
+	heads    map[int64]string // of check runs
+	green    map[string]bool  // heads, by the last write
 }
 
 // NewHub starts one. Close it after the servers that call it.
 func NewHub() *Hub {
-	h := &Hub{checked: map[string]bool{}, approved: map[int64]bool{}}
+	h := &Hub{checked: map[string]bool{}, approved: map[int64]bool{}, heads: map[int64]string{}, green: map[string]bool{}}
 	routes := http.NewServeMux()
 	on := func(pattern string, answer func(http.ResponseWriter, *http.Request) string) {
 		method, path, _ := strings.Cut(strings.Replace(pattern, "~", "/repos/{owner}/{repo}", 1), " ")
@@ -123,9 +125,11 @@ func (h *Hub) writeCheck(_ http.ResponseWriter, r *http.Request) string {
 	defer h.mu.Unlock()
 	if id == 0 {
 		id, h.checked[run.HeadSHA] = h.ids.Add(1), true
+		h.heads[id] = run.HeadSHA
 	}
+	delete(h.green, h.heads[id])
 	if run.Conclusion == "success" {
-		h.approved[id] = true
+		h.approved[id], h.green[h.heads[id]] = true, true
 	}
 	return fmt.Sprintf(`{"id":%d}`, id)
 }
@@ -137,4 +141,11 @@ func (h *Hub) WaitChecks(ctx context.Context, heads, successes int) error {
 		defer h.mu.Unlock()
 		return len(h.checked) >= heads && len(h.approved) >= successes, nil
 	})
+}
+
+// Green is how many heads show a success now.
+func (h *Hub) Green() int {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return len(h.green)
 }
