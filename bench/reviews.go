@@ -15,9 +15,12 @@ func encode(value any) string {
 
 var explanation = strings.Repeat("When the upload fails after the first part, the retry sends that part again. ", 6)
 
-// raising is a review with n findings. Each blocks if its severity does.
+// raising is a review with n findings. They block unless they are minor.
 func raising(n int, severity thread.Severity, about string) string {
 	review := thread.Submission{Stance: thread.StanceIndependent, Verdict: thread.RequestChanges, Note: "I traced each caller."}
+	if severity == thread.Minor {
+		review.Verdict = thread.Approve
+	}
 	for i := range n {
 		review.Findings = append(review.Findings, thread.SubmittedFinding{
 			Severity: severity, Title: fmt.Sprintf("Part %d of %s is sent twice", i, about), Body: explanation, Path: "export.go", Line: i + 1,
