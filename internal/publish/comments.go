@@ -94,7 +94,7 @@ func (pc *pullComments) summarize(ctx context.Context) error {
 		return nil
 	}
 	body := render.Summary(pc.Thread, pc.Judgement, pc.Roster.Roster, posted, pc.publisher.detailsURL(pc.ID()))
-	d, at := draft{summaryName, fmt.Sprintf("%.12x", sha256.Sum256([]byte(body))), body}, onPull(pc.github, pc.Pull.Number)
+	d, at := draft{summaryName, fmt.Sprintf("%.12x", sha256.Sum256([]byte(body))), func() string { return body }}, onPull(pc.github, pc.Pull.Number)
 	if pc.Green() {
 		pc.ledger.GreenAt = pc.Pull.HeadSHA
 	}

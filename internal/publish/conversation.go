@@ -44,7 +44,7 @@ func (p *Publisher) FindingAt(ctx context.Context, repo *repos.Repo, t *thread.T
 func (p placement) hasConversation() bool { return p.Inline && !p.Gone }
 
 func (pc *pullComments) findingDraft(s *gate.Standing) draft {
-	return draft{s.ID, string(s.Status), render.FindingComment(pc.Thread, s, pc.ledger.Findings[s.ID].Exact)}
+	return draft{s.ID, string(s.Status), func() string { return render.FindingComment(pc.Thread, s, pc.ledger.Findings[s.ID].Exact) }}
 }
 
 // updateConversations posts the reviewers' answers under each finding, and has its comment tell its status.
@@ -53,7 +53,7 @@ func (pc *pullComments) updateConversations(ctx context.Context) error {
 		placed := pc.ledger.Findings[s.ID]
 		var drafts []draft
 		for _, v := range answers(pc.Thread, s.Finding, placed.Clock) {
-			drafts = append(drafts, draft{fmt.Sprintf("answer-%s-%d", s.ID, v.Clock), "sent", render.Answer(v)})
+			drafts = append(drafts, draft{fmt.Sprintf("answer-%s-%d", s.ID, v.Clock), "sent", func() string { return render.Answer(v) }})
 		}
 		if !placed.Inline {
 			if err := pc.answerOnPull(ctx, s.ID, drafts); err != nil {
@@ -78,8 +78,8 @@ func (pc *pullComments) updateConversations(ctx context.Context) error {
 // answerOnPull posts the answers on a finding that stands in a review's body, which has no conversation.
 func (pc *pullComments) answerOnPull(ctx context.Context, finding string, drafts []draft) error {
 	for _, d := range drafts {
-		d.body = "**" + finding + "** · " + d.body
-		if err := pc.show(ctx, d, onPull(pc.github, pc.Pull.Number)); err != nil && !hopeless(err) {
+		named := draft{d.name, d.edition, func() string { return "**" + finding + "** · " + d.body() }}
+		if err := pc.show(ctx, named, onPull(pc.github, pc.Pull.Number)); err != nil && !hopeless(err) {
 			return err
 		}
 	}

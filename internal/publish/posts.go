@@ -33,7 +33,10 @@ type post struct {
 }
 
 // draft is a post as it should show. It is edited when its edition changes, not whenever its words would.
-type draft struct{ name, edition, body string }
+type draft struct {
+	name, edition string
+	body          func() string // most passes need none
+}
 
 // markerOf tells this thread's posts from those of an earlier store's.
 func markerOf(t *thread.Thread) github.Marker {
@@ -128,7 +131,7 @@ func (pc *pullComments) show(ctx context.Context, d draft, at place) error {
 	if err != nil {
 		return err
 	}
-	if body := markerOf(pc.Thread).Mark(d.name, d.body); known.ID != 0 {
+	if body := markerOf(pc.Thread).Mark(d.name, d.body()); known.ID != 0 {
 		err = at.edit(held, known.ID, body)
 	} else if known.ID, err = at.create(held, body); err != nil {
 		intent.Landing = github.Lost(err, sent, pc.publisher.Store.Now())

@@ -144,5 +144,5 @@ func (pc *pullComments) sendReceipt(ctx context.Context, source string) error {
 	if r.Conversation != 0 {
 		at = inConversation(pc.github, pc.Pull.Number, r.Conversation)
 	}
-	return pc.show(ctx, draft{source, "sent", r.Answer}, at)
+	return pc.show(ctx, draft{source, "sent", func() string { return r.Answer }}, at)
 }

@@ -99,7 +99,7 @@ func (pc *pullComments) postReview(ctx context.Context, due []*gate.Standing, an
 			d := pc.findingDraft(s)
 			pc.ledger.Posts[d.name] = post{Shows: d.edition}
 			review.Comments = append(review.Comments, github.InlineComment{
-				Path: s.Path, StartLine: a.first, Line: a.last, Body: markerOf(pc.Thread).Mark(d.name, d.body),
+				Path: s.Path, StartLine: a.first, Line: a.last, Body: markerOf(pc.Thread).Mark(d.name, d.body()),
 			})
 		}
 	}
@@ -117,7 +117,7 @@ func (pc *pullComments) reviewDraft(number int) draft {
 			others, d.edition = append(others, s), d.edition+" "+string(s.Status)
 		}
 	}
-	d.body = render.Review(pc.Thread, pc.ledger.Reviews[number-1], inline, others)
+	d.body = func() string { return render.Review(pc.Thread, pc.ledger.Reviews[number-1], inline, others) }
 	return d
 }
 

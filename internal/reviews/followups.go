@@ -21,11 +21,14 @@ const progressWait = 250 * time.Millisecond
 func followUps(tx *Tx, j *Judged) []store.Entry {
 	group, head := repos.Group(tx.Pull.Installation), Commit(tx.Pull.RepoID, tx.Pull.HeadSHA)
 	wasGreen := tx.was.reason == consensus.Consensus || tx.was.reason == consensus.Override
+	// An author mostly answers several findings in a row, and those replies then share a pass.
+	replied := len(tx.Events) == 1 && tx.Events[0].Type == thread.FindingReplied
+	reviewed := tx.was.turn != nil && tx.was.round == tx.Round() && tx.was.reason == consensus.InReview && j.State == consensus.Open
 	var marks []store.Entry
 	switch {
 	case !j.Green() && (wasGreen && tx.was.head == tx.Pull.HeadSHA || tx.published):
 		marks = append(marks, jobs.Urgent(jobs.Checks, group, head, tx.Now))
-	case tx.was.turn != nil && tx.was.round == tx.Round() && tx.was.reason == consensus.InReview && j.State == consensus.Open:
+	case replied, reviewed:
 		marks = append(marks, jobs.Soon(jobs.Checks, group, head, tx.Now, progressWait))
 	default:
 		marks = append(marks, jobs.Mark(jobs.Checks, group, head, tx.Now))
@@ -36,7 +39,9 @@ func followUps(tx *Tx, j *Judged) []store.Entry {
 	for _, sha := range tx.MergeGroups {
 		marks = append(marks, jobs.Urgent(jobs.Checks, group, Commit(tx.Pull.RepoID, sha), tx.Now))
 	}
-	if len(tx.Findings) > 0 {
+	if replied {
+		marks = append(marks, jobs.Soon(jobs.Comments, group, tx.ID(), tx.Now, progressWait))
+	} else if len(tx.Findings) > 0 {
 		marks = append(marks, jobs.Mark(jobs.Comments, group, tx.ID(), tx.Now))
 	}
 	if len(tx.Reviews) > 0 {
