@@ -222,7 +222,7 @@ func TestALogDoesNotFollowATornOne(t *testing.T) {
 
 func TestTheLogOfADeletedFileIsNotReplayed(t *testing.T) {
 	t.Parallel()
-	for skipped := range len(logNames) {
+	for skipped := range logNames {
 		s := open(t, t.TempDir())
 		s.log.begin(logStart{}) // as the next file's first log would
 		for range skipped {
