@@ -28,6 +28,7 @@ var verbs = map[string]func(*world, command) error{
 	},
 	"push":     func(w *world, c command) error { return w.push(sha(c.word(0)), c) },
 	"retarget": edit(func(p *thread.Pull, c command) { p.BaseRef = c.word(0) }),
+	"rewrite":  always(func(w *world, _ command) { consensus.LoseBase(w.t, w.now) }),
 	"close":    edit(func(p *thread.Pull, _ command) { p.Closed = true }),
 	"reopen":   edit(func(p *thread.Pull, _ command) { p.Closed, p.Merged = false, false }),
 	"merge":    edit(func(p *thread.Pull, _ command) { p.Closed, p.Merged = true, true }),
