@@ -12,7 +12,7 @@ review() {
 while :; do
   turn=$(api next -d '{"wait_seconds": 60}') || { echo "$turn" >&2; sleep 5; continue; }
   id=$(jq -r .id <<<"$turn") && [ -n "$id" ] || continue
-  (trap 'kill $!; exit' TERM; while sleep "$(jq '.lease_seconds / 3' <<<"$turn")" & wait $! && kill -0 $$; do api "$id/heartbeat" -d ''; done) &>/dev/null &
+  (trap 'kill $(jobs -p); exit' TERM; while sleep "$(jq '.lease_seconds / 3' <<<"$turn")" & wait $! && kill -0 $$; do api "$id/heartbeat" -d ''; done) &>/dev/null &
   if result=$(review "$@"); then jq -r '.thread | "\(.pr_url): \(.state), \(.reason)"' <<<"$result"
   else echo "turn $id failed: $result" >&2; jq -Rs '{reason: .}' <<<"$result" | api "$id/release" -d @-; failed=1; fi
   kill $!; [ -z "${ONCE-}" ] || exit "${failed-0}"
