@@ -55,8 +55,8 @@ func (s *Service) keepPinning(ctx context.Context, tx *Tx) {
 }
 
 // followBase starts a new round if the base branch has lost the merge base. The pull request then brings in commits
-// that were in no reviewer's diff. So it does if GitHub will not say, unless the question can be asked again.
-func (s *Service) followBase(ctx context.Context, tx *Tx, again bool) error {
+// that were in no reviewer's diff.
+func (s *Service) followBase(ctx context.Context, tx *Tx) error {
 	round := tx.Current()
 	if round.MergeBase == "" || tx.Pull.Closed || tx.Uninstalled {
 		return nil
@@ -64,7 +64,7 @@ func (s *Service) followBase(ctx context.Context, tx *Tx, again bool) error {
 	kept, err := s.repoOf(&tx.Pull).Contains(ctx, github.BranchRef(round.BaseRef), round.MergeBase)
 	switch tx.Now = s.Store.Now(); {
 	case errors.Is(err, github.ErrNotFound): // it cannot be merged into that branch
-	case err != nil && again:
+	case err != nil:
 		return fmt.Errorf("compare %s with its base branch: %w", tx.ID(), err)
 	case !kept:
 		consensus.LoseBase(tx.Thread, tx.Now)
@@ -78,7 +78,10 @@ func (s *Service) readBase(ctx context.Context, job *jobs.Job, id string) error 
 	_, err := s.Update(ctx, nil, id, func(tx *Tx) error {
 		switch unread = nil; {
 		case tx.Current().MergeBase != "":
-			return s.followBase(ctx, tx, job.Attempt < Hiccup)
+			if err := s.followBase(ctx, tx); err == nil || job.Attempt < Hiccup {
+				return err
+			}
+			consensus.LoseBase(tx.Thread, tx.Now) // a green that GitHub will not vouch for does not stand
 		case consensus.Judge(tx.Thread, tx.Now).Offer(tx.Thread, tx.Now) != nil:
 			if unread = s.pin(ctx, tx); unread != nil && job.Attempt >= Hiccup {
 				consensus.Obstruct(tx.Thread, github.Cause(unread), tx.Now)

@@ -39,10 +39,8 @@ func (s *Service) prepare(ctx context.Context, tx *Tx, repo *repos.Repo) (err er
 	if tx.Pull.Closed || repo.Gone {
 		return nil
 	}
-	if tx.was.absent {
-		if err := s.followBase(ctx, tx, false); err != nil {
-			return err
-		}
+	if tx.was.absent && s.followBase(ctx, tx) != nil { // its return cannot wait for GitHub's answer
+		consensus.LoseBase(tx.Thread, tx.Now)
 	}
 	policy, current, err := s.Repos.Policy(ctx, repo)
 	if err != nil {
