@@ -5,13 +5,17 @@ import (
 	"os/exec"
 	"slices"
 	"syscall"
+	"time"
 
 	"github.com/prometheus/procfs"
 	"golang.org/x/sys/unix"
 )
 
-// maxSweeps bounds the chase after processes that fork while they are being killed.
-const maxSweeps = 20
+const (
+	// maxSweeps bounds the chase after processes that fork or exec while they are being killed.
+	maxSweeps = 20
+	execPause = 10 * time.Millisecond
+)
 
 // startContained starts a command in a session of its own, away from the terminal. sweep kills its process group, and
 // then the daemons that left the group, which it knows by a mark that they inherited.
@@ -30,15 +34,18 @@ func startContained(cmd *exec.Cmd) (sweep func(), err error) {
 	return func() {
 		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) // the group may be gone
 		for range maxSweeps {
-			if !killMarked(mark, born) {
+			if found, unsure := killMarked(mark, born); unsure {
+				time.Sleep(execPause)
+			} else if !found {
 				return
 			}
 		}
 	}, nil
 }
 
-// killMarked reports whether it found any. It looks only at processes that are young enough to be the command's.
-func killMarked(mark string, born uint64) (found bool) {
+// killMarked reports whether it found any, and whether it could not tell of some. It looks only at processes that are
+// young enough to be the command's.
+func killMarked(mark string, born uint64) (found, unsure bool) {
 	all, _ := procfs.AllProcs() // without /proc the process group is all that there is to go by
 	ours, _ := unix.Getsid(0)
 	for _, p := range all {
@@ -46,15 +53,20 @@ func killMarked(mark string, born uint64) (found bool) {
 		if session, err := unix.Getsid(p.PID); err == nil && (session == 0 || session == ours) {
 			continue
 		}
-		if stat, err := p.Stat(); err != nil || stat.Starttime < born {
+		if stat, err := p.Stat(); err != nil || stat.Starttime < born || stat.State == "Z" {
 			continue
 		}
-		if env, _ := p.Environ(); slices.Contains(env, mark) {
+		// An exec cuts a reading short, and then leaves the environment empty for a moment.
+		first, _ := p.Environ()
+		second, err := p.Environ()
+		if slices.Contains(first, mark) || slices.Contains(second, mark) {
 			_ = syscall.Kill(p.PID, syscall.SIGKILL)
 			found = true
+		} else if err == nil && len(second) == 0 {
+			unsure = true
 		}
 	}
-	return found
+	return found, unsure
 }
 
 func startTime(pid int) uint64 {

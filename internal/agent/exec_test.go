@@ -14,6 +14,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/conclave/conclave/internal/agent"
 	"github.com/conclave/conclave/internal/agent/standin"
@@ -95,7 +96,7 @@ func TestWhatACommandIsGiven(t *testing.T) {
 // The child holds a named pipe open, so the pipe's end is its death.
 func TestNothingOutlivesTheTurn(t *testing.T) {
 	t.Parallel()
-	const child = `sh -c 'exec 3>alive; echo >ready; exec sleep 600' & read _ <ready; `
+	const child = `sh -c 'exec 3>alive; echo >ready; exec sleep 60' & read _ <ready; `
 	cases := map[string]string{"after an answer": child + approve, "when cancelled": "trap '' TERM; " + child + "sleep 600"}
 	if _, err := exec.LookPath("setsid"); err == nil && runtime.GOOS == "linux" {
 		cases["a daemon"] = "setsid " + child + approve
@@ -125,6 +126,7 @@ func TestNothingOutlivesTheTurn(t *testing.T) {
 				cancel()
 				want = context.Canceled
 			}
+			_ = pipe.SetReadDeadline(time.Now().Add(30 * time.Second)) // where a named pipe takes one
 			if _, err := io.ReadAll(pipe); err != nil {
 				t.Error(err)
 			}
