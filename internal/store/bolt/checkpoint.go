@@ -12,7 +12,6 @@ import (
 func (w *writer) rotate() {
 	s := w.store
 	s.log.next()
-	w.frozenUntil = s.log.start
 	s.closeViews()
 	s.mu.Lock()
 	s.layers = layers{newLayer(), s.layers[0]}
@@ -22,10 +21,10 @@ func (w *writer) rotate() {
 
 // beginCheckpoint comes after closeViews.
 func (w *writer) beginCheckpoint() {
-	s, frozen, until, ended := w.store, w.store.layers[1], w.frozenUntil, make(chan error, 1)
+	s, frozen, next, ended := w.store, w.store.layers[1], w.store.log.start, make(chan error, 1)
 	w.checkpointed = ended
 	go func() {
-		ended <- s.db.Update(func(tx *bbolt.Tx) error { return checkpoint(tx, frozen, until, s.Now()) })
+		ended <- s.db.Update(func(tx *bbolt.Tx) error { return checkpoint(tx, frozen, next, s.Now()) })
 	}()
 }
 

@@ -20,7 +20,6 @@ type writer struct {
 	store       *Store
 	transaction transaction
 
-	frozenUntil  logStart   // the log that follows the frozen changes
 	checkpointed chan error // nil unless a checkpoint is under way
 	lastFailure  error      // of the last checkpoint
 	// Nothing is appended until the file has what an earlier process wrote: after a sync that failed, the system may
@@ -30,7 +29,7 @@ type writer struct {
 
 func newWriter(s *Store) *writer {
 	return &writer{
-		store: s, frozenUntil: s.log.start, reopened: true,
+		store: s, reopened: true,
 		transaction: transaction{tallies: s.tallies, pending: map[string]turnlock.Lease{}},
 	}
 }
