@@ -19,6 +19,10 @@ import (
 // baseJob, followed by a thread's id, is the job in jobs.Refresh that has its merge base read, or read again.
 const baseJob = "base/"
 
+func (s *Service) baseMark(installation int64, id string) store.Entry {
+	return jobs.Mark(jobs.Refresh, repos.Group(installation), baseJob+id, s.Store.Now())
+}
+
 func basePrefix(repoID int64, branch string) string {
 	return strconv.FormatInt(repoID, 10) + " " + branch + " "
 }
@@ -50,7 +54,7 @@ func (s *Service) pin(ctx context.Context, tx *Tx) error {
 
 // keepPinning leaves a merge base that a claim could not read to a job, which says so on the check if it fails too.
 func (s *Service) keepPinning(ctx context.Context, tx *Tx) {
-	mark := jobs.Mark(jobs.Refresh, repos.Group(tx.Pull.Installation), baseJob+tx.ID(), s.Store.Now())
+	mark := s.baseMark(tx.Pull.Installation, tx.ID())
 	_ = s.Store.Commit(ctx, &store.Commit{Adds: []store.Entry{mark}}) // failing that, the next claim tries
 }
 
@@ -98,7 +102,7 @@ func (s *Service) readBase(ctx context.Context, job *jobs.Job, id string) error 
 func (s *Service) BaseRewritten(ctx context.Context, repo *repos.Repo, branch string) error {
 	prefix := basePrefix(repo.ID, branch)
 	return s.fanOut(ctx, store.Prefixed(baseIndex, prefix), func(member string) store.Entry {
-		return jobs.Mark(jobs.Refresh, repos.Group(repo.Installation), baseJob+member[len(prefix):], s.Store.Now())
+		return s.baseMark(repo.Installation, member[len(prefix):])
 	})
 }
 
